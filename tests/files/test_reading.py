@@ -124,7 +124,7 @@ def test_a_named_encoding_is_used(saved):
         ("a,b\né,2\n", {"encoding": "ascii"}, "--encoding"),
         ("a,b\n1,2\n", {"encoding": "nonsense"}, "unknown encoding"),
         (bytes(range(256)), {}, "--encoding"),
-        (gzip.compress(b"a,b\n1,2\n")[:-9], {}, "damaged or cut short"),
+        (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-9], {}, "damaged or cut short"),
         (b"PAR1\x15abc", {}, "Parquet file is damaged"),
         (b"PAR1\x15abc", {"header": False}, r"\(--no-header\) does not apply to Parquet"),
         (b"PK\x03\x04abc", {"encoding": "gbk"}, "does not apply to an Excel workbook"),

@@ -71,7 +71,7 @@ FORMS = {
     "mark": lambda f: f.write_csv().encode("utf-8-sig"),
     "utf-16": lambda f: f.write_csv(separator="\t").encode("utf-16"),
     "gbk": lambda f: f.write_csv().encode("gbk"),
-    "gzip": lambda f: gzip.compress(f.write_csv().encode()),
+    "gzip": lambda f: gzip.compress(f.write_csv().encode(), mtime=0),
     "title": lambda f: "Loans, second quarter\n\n" + f.write_csv(),
     "padded title": lambda f: "Loans" + "," * (f.width - 1) + "\n" + f.write_csv(),
     "sep line": lambda f: "sep=;\n" + f.write_csv(separator=";"),
