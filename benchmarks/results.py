@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import markdown
 from benchmarks.measure import Case, Result
-from hornbeam.atomic import replacing
+from hornbeam.runtime.atomic import replacing
 
 Results = dict[Case, Result]
 HEADER = ("Workload", "Rows", "Threads", "Learner", "Time", "Runs", "Ratio", "Peak MB", "Leaves", "Score")

@@ -16,8 +16,8 @@ from support.command import COMMAND, TABLES, finish, start
 from support.trees import assert_same_tree
 
 import hornbeam as hb
-from hornbeam import learners
-from hornbeam.atomic import replacing
+from hornbeam import algorithms
+from hornbeam.runtime.atomic import replacing
 from hornbeam.tree.model_file import MAX_BYTES
 
 resource = pytest.importorskip("resource", reason="these tests need POSIX signals and limits")
@@ -27,7 +27,7 @@ PENGUINS = TABLES / "penguins.csv"
 @pytest.fixture(autouse=True)
 def model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    hb.save(learners.C45().learn(*hb.datasets.load("penguins")), "model.json")
+    hb.save(algorithms.C45().learn(*hb.datasets.load("penguins")), "model.json")
 
 
 def python(code, *arguments, **options):
@@ -108,12 +108,12 @@ def test_a_closed_pipe_is_quiet(job):
 def test_ctrl_c_does_not_wait_for_a_long_call():
     code = """
         import signal
-        from hornbeam import learners
+        from hornbeam import algorithms
         from hornbeam.cli import main
         def learn(*rows, **more):
             print(flush=True)
             sum(range(10**15))  # no bytecode runs, as in the compiler
-        learners.Learner.learn = learn
+        algorithms.Learner.learn = learn
         signal.signal(signal.SIGINT, signal.default_int_handler)
         main()
     """
@@ -159,7 +159,7 @@ def test_limits_are_refused_under_a_cap_on_memory_and_time(make, job, message):
 def test_threads_fit_and_predict_at_once():
     X, y = hb.datasets.load("penguins")
     X, y = pl.concat([X] * 5), pl.concat([y] * 5)
-    recipes = [learners.CARTClassification(n_jobs=2), learners.C45(n_jobs=2), learners.ID3(n_jobs=2)]
+    recipes = [algorithms.CARTClassification(n_jobs=2), algorithms.C45(n_jobs=2), algorithms.ID3(n_jobs=2)]
     alone = [recipe.learn(X, y) for recipe in recipes]
 
     def work(k):
@@ -175,7 +175,7 @@ def test_forked_workers_fit_and_predict():
     """Polars' own threads do not survive a fork, so its frames are the hard case."""
     code = """
         import multiprocessing, polars as pl, hornbeam as hb
-        from hornbeam.learners import C45
+        from hornbeam.algorithms import C45
         X, y = (pl.concat([part] * 4) for part in hb.datasets.load("penguins"))
         X = X.with_columns(
             pl.col("sex").cast(pl.Enum(["male", "female"])),

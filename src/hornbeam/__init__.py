@@ -24,7 +24,7 @@ if TYPE_CHECKING:  # what editors and type checkers see; a test keeps it equal t
         CARTRegressor as CARTRegressor,
         ID3Classifier as ID3Classifier,
     )
-    from hornbeam.explain.comparison import compare as compare
+    from hornbeam.validate.comparison import compare as compare
     from hornbeam.explain.leaves import leaf_table as leaf_table
     from hornbeam.explain.nested import to_dict as to_dict
     from hornbeam.explain.rows import explain_rows as explain_rows
@@ -36,7 +36,7 @@ if TYPE_CHECKING:  # what editors and type checkers see; a test keeps it equal t
     from hornbeam.export.python import to_python as to_python
     from hornbeam.export.sql import to_sql as to_sql
     from hornbeam.files import read_table as read_table
-    from hornbeam.measures import (
+    from hornbeam.explain.measures import (
         conditional_entropy as conditional_entropy,
         entropy as entropy,
         gain_ratio as gain_ratio,
@@ -53,7 +53,11 @@ if TYPE_CHECKING:  # what editors and type checkers see; a test keeps it equal t
         Pessimistic as Pessimistic,
         ReducedError as ReducedError,
     )
-    from hornbeam.pruning import prune_tree as prune_tree, pruning_path as pruning_path, pruning_steps as pruning_steps
+    from hornbeam.prune.functions import (
+        prune_tree as prune_tree,
+        pruning_path as pruning_path,
+        pruning_steps as pruning_steps,
+    )
     from hornbeam.tree.model_file import load as load, save as save
     from hornbeam.tree.tree import Tree as Tree
 
@@ -67,7 +71,7 @@ _NAMES = {
     "drawing.regions": ["plot_regions"],
     "errors": ["HornbeamError"],
     "estimators": ["C45Classifier", "CARTClassifier", "CARTRegressor", "ID3Classifier"],
-    "explain.comparison": ["compare"],
+    "validate.comparison": ["compare"],
     "explain.leaves": ["leaf_table"],
     "explain.nested": ["to_dict"],
     "explain.rows": ["explain_rows"],
@@ -79,7 +83,7 @@ _NAMES = {
     "export.python": ["to_python"],
     "export.sql": ["to_sql"],
     "files": ["read_table"],
-    "measures": ["conditional_entropy", "entropy", "gain_ratio", "gini", "gini_index", "information_gain"],
+    "explain.measures": ["conditional_entropy", "entropy", "gain_ratio", "gini", "gini_index", "information_gain"],
     "prune": [
         "CostComplexity",
         "EarlyStopping",
@@ -89,7 +93,7 @@ _NAMES = {
         "Pessimistic",
         "ReducedError",
     ],
-    "pruning": ["prune_tree", "pruning_path", "pruning_steps"],
+    "prune.functions": ["prune_tree", "pruning_path", "pruning_steps"],
     "tree.model_file": ["load", "save"],
     "tree.tree": ["Tree"],
 }

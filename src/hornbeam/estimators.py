@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
-from hornbeam import learners
-from hornbeam.dask_bridge import is_dask, on_dask
+from hornbeam import algorithms
 from hornbeam.data.samples import as_labels
 from hornbeam.errors import HornbeamError, suggestion
 from hornbeam.prune import as_pruner
+from hornbeam.runtime.dask_bridge import is_dask, on_dask
 from hornbeam.tree.importance import feature_importances
 from hornbeam.tree.tree import Tree
 
@@ -116,7 +116,7 @@ class TreeClassifier(ScoresOnDask, ClassifierMixin, TreeEstimator):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class ID3Classifier(TreeClassifier, learners.ID3):
+class ID3Classifier(TreeClassifier, algorithms.ID3):
     """The textbook learner: a branch for each category, chosen by information gain, and no pruning.
 
     `criterion` may also be "gain_ratio" (Li Hang's C4.5), "filtered_gain_ratio" (Zhou's) or "gini".
@@ -124,15 +124,15 @@ class ID3Classifier(TreeClassifier, learners.ID3):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class C45Classifier(TreeClassifier, learners.C45):
+class C45Classifier(TreeClassifier, algorithms.C45):
     """Quinlan's C4.5, release 8: gain ratio, fractional rows for gaps, and error-based pruning with subtree raising."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class CARTClassifier(TreeClassifier, learners.CARTClassification):
+class CARTClassifier(TreeClassifier, algorithms.CARTClassification):
     """Two-way splits by Gini impurity or entropy, pruned by cost-complexity with a cross-validated alpha."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class CARTRegressor(ScoresOnDask, RegressorMixin, TreeEstimator, learners.CARTRegression):
+class CARTRegressor(ScoresOnDask, RegressorMixin, TreeEstimator, algorithms.CARTRegression):
     """Two-way splits by squared error, pruned by cost-complexity with a cross-validated alpha."""

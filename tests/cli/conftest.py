@@ -1,7 +1,7 @@
 import pytest
 
 import hornbeam as hb
-from hornbeam import learners
+from hornbeam import algorithms
 
 
 @pytest.fixture
@@ -12,6 +12,6 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def penguin_tree(in_an_empty_folder):
     """A small tree, also saved as model.json."""
-    tree = learners.C45(max_depth=2).learn(*hb.datasets.load("penguins"))
+    tree = algorithms.C45(max_depth=2).learn(*hb.datasets.load("penguins"))
     hb.save(tree, "model.json")
     return tree

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 import hornbeam as hb
 from hornbeam.cli import app
 from hornbeam.cli.compare import fit_command
-from hornbeam.explain.entrants import entrants_for
+from hornbeam.validate.configurations import configurations_for
 
 
 @pytest.mark.parametrize("classes", [2, 0])
@@ -34,7 +34,7 @@ def test_every_entrant_has_a_command(classes, tmp_path, monkeypatch):
     X, y = random_table(1, 40, classes=classes)
     X.assign(y=y).to_parquet("rows.parquet")
     schema = (hb.CARTClassifier if classes else hb.CARTRegressor)(max_depth=0).fit(X, y).tree_.schema
-    for entrant in entrants_for(schema):
-        command = fit_command("rows.parquet", entrant, {"target": "y", "no_score": True})
+    for configuration in configurations_for(schema):
+        command = fit_command("rows.parquet", configuration, {"target": "y", "no_score": True})
         assert CliRunner().invoke(app, shlex.split(command)[1:]).exit_code == 0
-        assert_same_tree(hb.load("model.json"), entrant.learner(bool(classes)).learn(X, y))
+        assert_same_tree(hb.load("model.json"), configuration.learner(bool(classes)).learn(X, y))

@@ -42,7 +42,7 @@ def test_a_small_table_needs_no_compiler_in_any_locale(tmp_path):
 
 def test_compiling_is_announced_once_without_a_terminal():
     code = """if True:
-        from hornbeam import progress
+        from hornbeam.runtime import progress
         from hornbeam.cli.console import working
         for job in "ab":
             with working(job):

@@ -4,8 +4,8 @@ from rich.cells import cell_len
 from typer.testing import CliRunner
 
 import hornbeam as hb
+from hornbeam.algorithms import ID3, CARTRegression
 from hornbeam.cli import app
-from hornbeam.learners import ID3, CARTRegression
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from support.tables import real_folder
 from support.trees import assert_same_tree
 
 import hornbeam as hb
-from hornbeam import learners
+from hornbeam import algorithms
 from hornbeam.cli import fit as fit_module
 from hornbeam.cli.recipe import GrowthOptions, PruningOptions
 from hornbeam.prune import PRUNERS
@@ -33,7 +33,7 @@ def saved(**columns):
 def test_it_prints_and_saves_the_tree_of_all_the_rows():
     result = run("fit", *PENGUINS, "-o", "model.json")
     tree = hb.load("model.json")
-    assert_same_tree(tree, learners.CARTClassification().learn(*hb.datasets.load("penguins")))
+    assert_same_tree(tree, algorithms.CARTClassification().learn(*hb.datasets.load("penguins")))
     assert hb.to_text(tree) in result.stdout
     assert re.search(r"Honest score: accuracy 0\.9\d+ on 86 unseen rows, .* other 258\.$", result.stdout)
     assert "Read 344 rows and 8 columns" in result.stderr
@@ -71,27 +71,27 @@ def test_a_class_of_one_row_may_have_a_weight():
 @pytest.mark.parametrize(
     ("options", "learner"),
     [
-        ("-a id3 --criterion gain_ratio --min-gain 0.2", learners.ID3(criterion="gain_ratio", min_gain=0.2)),
-        ("-a c45 --confidence 0.01 --no-raising", learners.C45(prune=hb.ErrorBased(0.01, raising=False))),
+        ("-a id3 --criterion gain_ratio --min-gain 0.2", algorithms.ID3(criterion="gain_ratio", min_gain=0.2)),
+        ("-a c45 --confidence 0.01 --no-raising", algorithms.C45(prune=hb.ErrorBased(0.01, raising=False))),
         (
             "--cv 3 --rule 1se --seed 4",
-            learners.CARTClassification(prune=hb.CostComplexity(cv=3, rule="1se"), random_state=4),
+            algorithms.CARTClassification(prune=hb.CostComplexity(cv=3, rule="1se"), random_state=4),
         ),
-        ("--alpha 0.02 --risk error", learners.CARTClassification(prune=hb.CostComplexity(0.02, risk="error"))),
-        ("--prune rep --ties keep", learners.CARTClassification(prune=hb.ReducedError("keep"))),
-        ("--prune pep --z 3", learners.CARTClassification(prune=hb.Pessimistic(3))),
-        ("--prune early --missing-rule surrogate", learners.CARTClassification(prune="early", missing="surrogate")),
-        ("--prune entropy_loss --alpha 9 --greedy", learners.CARTClassification(prune=hb.EntropyLoss(9, True))),
+        ("--alpha 0.02 --risk error", algorithms.CARTClassification(prune=hb.CostComplexity(0.02, risk="error"))),
+        ("--prune rep --ties keep", algorithms.CARTClassification(prune=hb.ReducedError("keep"))),
+        ("--prune pep --z 3", algorithms.CARTClassification(prune=hb.Pessimistic(3))),
+        ("--prune early --missing-rule surrogate", algorithms.CARTClassification(prune="early", missing="surrogate")),
+        ("--prune entropy_loss --alpha 9 --greedy", algorithms.CARTClassification(prune=hb.EntropyLoss(9, True))),
         (
             "--prune mep --m 40 --priors adelie=0.8 --priors Gentoo=0.1 --priors Chinstrap=0.1",
-            learners.CARTClassification(prune=hb.MinimumError(40, [0.8, 0.1, 0.1])),
+            algorithms.CARTClassification(prune=hb.MinimumError(40, [0.8, 0.1, 0.1])),
         ),
         (
             "--prune none --class-weight chinstrap=5",
-            learners.CARTClassification(prune=None, class_weight={"Chinstrap": 5}),
+            algorithms.CARTClassification(prune=None, class_weight={"Chinstrap": 5}),
         ),
-        ("--class-weight balanced --max-depth 2", learners.CARTClassification(class_weight="balanced", max_depth=2)),
-        ("--oblique --max-oblique-features 2", learners.CARTClassification(oblique=True, max_oblique_features=2)),
+        ("--class-weight balanced --max-depth 2", algorithms.CARTClassification(class_weight="balanced", max_depth=2)),
+        ("--oblique --max-oblique-features 2", algorithms.CARTClassification(oblique=True, max_oblique_features=2)),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -103,7 +103,13 @@ def test_options_give_the_librarys_tree(options, learner):
 
 def test_every_parameter_has_an_option():
     options = {field.name for group in (GrowthOptions, PruningOptions) for field in fields(group)}
-    kinds = [learners.ID3, learners.C45, learners.CARTClassification, learners.CARTRegression, *PRUNERS.values()]
+    kinds = [
+        algorithms.ID3,
+        algorithms.C45,
+        algorithms.CARTClassification,
+        algorithms.CARTRegression,
+        *PRUNERS.values(),
+    ]
     elsewhere = {"categorical", "missing", "max_bins"}  # with the reader's options, renamed, and for partitions
     assert {field.name for kind in kinds for field in fields(kind)} <= options | elsewhere
 
@@ -211,7 +217,7 @@ def test_a_terminal_sees_the_top_of_a_huge_tree(capsys, monkeypatch):
 @pytest.mark.parametrize("name", ["loan", "penguins", "credit-g"])
 def test_every_saved_form_gives_the_same_tree_and_predictions(name, tmp_path):
     frame = clean_table(name)
-    expected = learners.C45().learn(frame[:, :-1], frame[:, -1])
+    expected = algorithms.C45().learn(frame[:, :-1], frame[:, -1])
     for form, spell in FORMS.items():
         content = spell(frame)
         (tmp_path / "table").write_bytes(content if isinstance(content, bytes) else content.encode())

@@ -6,7 +6,7 @@ import pytest
 from support.pictures import CASES, HOSTILE_CLASSES, HOSTILE_COLUMNS, SVG, deep_tree, fitted
 
 import hornbeam as hb
-from hornbeam.learners import ID3
+from hornbeam.algorithms import ID3
 
 pytestmark = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not on PATH")
 

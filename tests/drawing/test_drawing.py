@@ -22,8 +22,8 @@ from support.pictures import (
 
 import hornbeam as hb
 from benchmarks import drawing as benchmark
+from hornbeam.algorithms import ID3, CARTClassification, CARTRegression
 from hornbeam.drawing import fonts
-from hornbeam.learners import ID3, CARTClassification, CARTRegression
 
 # In the browser's own fonts: text that touches other text, or leaves its card's frame or label.
 COLLISIONS = """() => {

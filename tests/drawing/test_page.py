@@ -8,8 +8,8 @@ from support.pictures import CASES, HOSTILE_CATEGORIES, HOSTILE_CLASSES, HOSTILE
 from support.trees import shares_by_node
 
 import hornbeam as hb
+from hornbeam.algorithms import C45, CARTClassification
 from hornbeam.drawing import page as page_module
-from hornbeam.learners import C45, CARTClassification
 
 # Types each row into the form, and reads what the page then shows and computes.
 TYPE_ROWS = """(rows) => rows.map((row) => {

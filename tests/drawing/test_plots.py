@@ -11,9 +11,9 @@ from support.pictures import HOSTILE_CLASSES, HOSTILE_COLUMNS, fitted
 from support.tables import random_table
 
 import hornbeam as hb
+from hornbeam.algorithms import C45, ID3, CARTClassification, CARTRegression
 from hornbeam.drawing import fonts
 from hornbeam.drawing.colours import OKABE_ITO
-from hornbeam.learners import C45, ID3, CARTClassification, CARTRegression
 from hornbeam.tree.conditions import branch_conditions
 
 pytestmark = pytest.mark.filterwarnings("error")  # as Matplotlib warns of a missing glyph

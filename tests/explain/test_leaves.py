@@ -7,7 +7,7 @@ from support.tables import random_table
 
 import hornbeam as hb
 from benchmarks import explaining
-from hornbeam.learners import CARTClassification, CARTRegression
+from hornbeam.algorithms import CARTClassification, CARTRegression
 
 
 @pytest.mark.parametrize("name", RECIPES)

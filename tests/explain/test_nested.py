@@ -7,7 +7,7 @@ from pytest import approx
 from support.recipes import RECIPES, slanted_table, table_for
 
 import hornbeam as hb
-from hornbeam.learners import ID3, CARTClassification
+from hornbeam.algorithms import ID3, CARTClassification
 
 
 def holds(test, row):

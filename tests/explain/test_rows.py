@@ -6,8 +6,8 @@ from support.recipes import RECIPES, slanted_table, table_for
 from support.trees import shares_by_node
 
 import hornbeam as hb
+from hornbeam.algorithms import ID3, CARTClassification
 from hornbeam.explain.rows import row_path
-from hornbeam.learners import ID3, CARTClassification
 
 
 def reasons(learner, X, y, rows):

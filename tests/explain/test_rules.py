@@ -8,8 +8,8 @@ from support.recipes import RECIPES, slanted_table, table_for
 from support.trees import shares_by_node
 
 import hornbeam as hb
+from hornbeam.algorithms import ID3, CARTClassification, CARTRegression
 from hornbeam.explain.rules import node_rules
-from hornbeam.learners import ID3, CARTClassification, CARTRegression
 
 
 def meets(rule, X):

@@ -11,10 +11,10 @@ from support.tables import random_table
 from support.trees import shares_by_node
 
 import hornbeam as hb
+from hornbeam.algorithms import C45, ID3, CARTClassification, CARTRegression
 from hornbeam.data.samples import encode_sample
 from hornbeam.explain.splits import split_tables
-from hornbeam.learners import C45, ID3, CARTClassification, CARTRegression
-from hornbeam.tree.layout import LINEAR
+from hornbeam.tree.arrays import LINEAR
 
 BOOK = json.loads((Path(__file__).parents[1] / "textbook" / "expected.json").read_text(encoding="utf-8"))
 SCORES = {"conditional_entropy", "gain", "split_info", "gain_ratio", "gini_index"}

@@ -15,7 +15,7 @@ from support.tables import REAL_TABLES, REGRESSION_TABLES, random_table, real_ta
 import hornbeam as hb
 from hornbeam.data.column import to_microseconds
 from hornbeam.export.sql.dialects import DIALECTS
-from hornbeam.tree.layout import CUT, LINEAR
+from hornbeam.tree.arrays import CUT, LINEAR
 
 THOROUGH = bool(os.environ.get("HORNBEAM_THOROUGH"))
 RULES = ["learned", "surrogate", "fractional"]

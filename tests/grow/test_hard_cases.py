@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from support.trees import assert_same_tree
 
 import hornbeam as hb
-from hornbeam import jit
+from hornbeam.runtime import jit
 
 NAN = float("nan")
 CLASSIFIERS = [hb.ID3Classifier, hb.C45Classifier, hb.CARTClassifier]

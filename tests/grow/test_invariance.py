@@ -7,23 +7,25 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support.tables import random_table
 from support.trees import assert_same_tree, shares_by_node
 
-from hornbeam import jit, learners
-from hornbeam.grow import columns, grower
+from hornbeam import algorithms
+from hornbeam.grow import grower
+from hornbeam.grow.columns import prepare
+from hornbeam.runtime import jit
 
 KINDS = ("tied", "real", "text", "ordered", "boolean", "date", "tied")
 LEARNERS = {
-    "id3": learners.ID3(),
-    "id3-learned": learners.ID3(criterion="gain_ratio", missing="learned", class_weight="balanced"),
-    "c45": learners.C45(),
-    "cart": learners.CARTClassification(prune=None),
-    "cart-fractional": learners.CARTClassification(prune=None, criterion="entropy", missing="fractional"),
-    "cart-surrogate": learners.CARTClassification(prune=None, missing="surrogate"),
-    "cart-best-first": learners.CARTClassification(prune=None, max_leaf_nodes=20, categorical_split="one_vs_rest"),
-    "cart-oblique": learners.CARTClassification(prune=None, oblique=True),
-    "regression-oblique": learners.CARTRegression(prune=None, oblique=True),
-    "regression": learners.CARTRegression(prune=None),
-    "regression-fractional": learners.CARTRegression(prune=None, missing="fractional", min_samples_leaf=2),
-    "regression-surrogate": learners.CARTRegression(prune=None, missing="surrogate"),
+    "id3": algorithms.ID3(),
+    "id3-learned": algorithms.ID3(criterion="gain_ratio", missing="learned", class_weight="balanced"),
+    "c45": algorithms.C45(),
+    "cart": algorithms.CARTClassification(prune=None),
+    "cart-fractional": algorithms.CARTClassification(prune=None, criterion="entropy", missing="fractional"),
+    "cart-surrogate": algorithms.CARTClassification(prune=None, missing="surrogate"),
+    "cart-best-first": algorithms.CARTClassification(prune=None, max_leaf_nodes=20, categorical_split="one_vs_rest"),
+    "cart-oblique": algorithms.CARTClassification(prune=None, oblique=True),
+    "regression-oblique": algorithms.CARTRegression(prune=None, oblique=True),
+    "regression": algorithms.CARTRegression(prune=None),
+    "regression-fractional": algorithms.CARTRegression(prune=None, missing="fractional", min_samples_leaf=2),
+    "regression-surrogate": algorithms.CARTRegression(prune=None, missing="surrogate"),
 }
 every_learner = pytest.mark.parametrize("learner", LEARNERS.values(), ids=LEARNERS)
 sizes = pytest.mark.parametrize("n_rows", [40, 150, 1100])
@@ -91,7 +93,7 @@ def test_threads_and_halved_batches(learner, monkeypatch):
     alone = learner.learn(X, y)
     monkeypatch.setattr(grower, "BATCH_CELLS", 900)
     monkeypatch.setattr(grower, "SHARED_CELLS", 200)
-    monkeypatch.setattr(learners, "CELLS_FOR_THREADS", 0)
+    monkeypatch.setattr(algorithms, "CELLS_FOR_THREADS", 0)
     for learner.n_jobs in (1, 2, 5):
         tree = learner.learn(X, y)
         assert_same_tree(alone, tree)
@@ -102,13 +104,13 @@ def test_threads_and_halved_batches(learner, monkeypatch):
 def test_coded_and_sorted_columns(learner, monkeypatch):
     X, y = table_for(learner, 1100)
     coded = learner.learn(X, y)
-    monkeypatch.setattr(columns, "MAX_CODED_VALUES", 0)
+    monkeypatch.setattr(prepare, "MAX_CODED_VALUES", 0)
     assert_same_tree(coded, learner.learn(X, y))
 
 
 @pytest.mark.parametrize(
     "learner",
-    [*LEARNERS.values(), learners.CARTClassification(), learners.CARTRegression()],
+    [*LEARNERS.values(), algorithms.CARTClassification(), algorithms.CARTRegression()],
     ids=[*LEARNERS, "cv", "cv"],
 )
 def test_compiled_and_uncompiled(learner, monkeypatch):

@@ -5,9 +5,9 @@ from support.tables import random_table
 
 import hornbeam as hb
 from benchmarks import oblique as benchmark
-from hornbeam import jit
 from hornbeam.data.features import encode_rows
-from hornbeam.tree.layout import LINEAR
+from hornbeam.runtime import jit
+from hornbeam.tree.arrays import LINEAR
 
 KINDS = ("real", "real", "tied", "text", "real", "date")
 

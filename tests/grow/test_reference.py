@@ -10,22 +10,22 @@ from support.naive import NaiveLearner
 from support.tables import random_table
 from support.trees import shares_by_node
 
-from hornbeam import learners
+from hornbeam import algorithms
 from hornbeam.grow import grower
 
 N_SEEDS = int(os.environ.get("HORNBEAM_SEEDS", 12))
 KINDS = ["tied", "tied", "real", "text", "text", "ordered", "boolean", "date"]
 LEARNERS = {
-    "id3-gain": learners.ID3,
-    "id3-ratio": partial(learners.ID3, criterion="gain_ratio"),
-    "id3-filtered": partial(learners.ID3, criterion="filtered_gain_ratio"),
-    "id3-gini": partial(learners.ID3, criterion="gini"),
-    "c45": learners.C45,
-    "cart-gini": learners.CARTClassification,
-    "cart-entropy": partial(learners.CARTClassification, criterion="entropy"),
-    "cart-single": partial(learners.CARTClassification, categorical_split="one_vs_rest"),
-    "regression": learners.CARTRegression,
-    "regression-single": partial(learners.CARTRegression, categorical_split="one_vs_rest"),
+    "id3-gain": algorithms.ID3,
+    "id3-ratio": partial(algorithms.ID3, criterion="gain_ratio"),
+    "id3-filtered": partial(algorithms.ID3, criterion="filtered_gain_ratio"),
+    "id3-gini": partial(algorithms.ID3, criterion="gini"),
+    "c45": algorithms.C45,
+    "cart-gini": algorithms.CARTClassification,
+    "cart-entropy": partial(algorithms.CARTClassification, criterion="entropy"),
+    "cart-single": partial(algorithms.CARTClassification, categorical_split="one_vs_rest"),
+    "regression": algorithms.CARTRegression,
+    "regression-single": partial(algorithms.CARTRegression, categorical_split="one_vs_rest"),
 }
 LIMITS = [
     {},
@@ -91,7 +91,7 @@ def test_histograms_halved_batches_and_threads(name, missing, monkeypatch):
     """Above 1,000 rows the tied numbers are coded, while the dates, of which there are more, stay sorted."""
     monkeypatch.setattr(grower, "BATCH_CELLS", 600)
     monkeypatch.setattr(grower, "SHARED_CELLS", 100)
-    monkeypatch.setattr(learners, "CELLS_FOR_THREADS", 0)
+    monkeypatch.setattr(algorithms, "CELLS_FOR_THREADS", 0)
     for seed in range(max(N_SEEDS // 12, 1)):
         limit = {"max_leaf_nodes": 12} if (seed + len(name)) % 3 == 0 else {"max_depth": 3, "min_samples_split": 100}
         kinds = ["tied", "date", "text", "tied", "ordered"]

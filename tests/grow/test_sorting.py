@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from hornbeam import learners
-from hornbeam.grow.sorting import FLAG_BITS, GAP, NEW_VALUE, sort_column
+from hornbeam import algorithms
+from hornbeam.grow.columns.sorting import FLAG_BITS, GAP, NEW_VALUE, sort_column
 
 LARGEST = np.finfo(float).max
 NANS = np.array([0x7FF8 << 48, 0xFFF8 << 48, (0x7FF8 << 48) + 1], np.uint64).view(float)
@@ -42,6 +42,6 @@ def test_entries_are_in_order_with_new_values_and_gaps_flagged(name, n_rows):
 def test_every_distinct_value_can_have_its_own_leaf(name, n_rows, threshold):
     values = np.random.default_rng(0).choice(VALUES[name], n_rows)
     ranks = np.unique(values, return_inverse=True)[1]
-    tree = learners.CARTRegression(prune=None, threshold=threshold).learn(values[:, None], ranks)
+    tree = algorithms.CARTRegression(prune=None, threshold=threshold).learn(values[:, None], ranks)
     assert tree.n_leaves == ranks.max() + 1
     assert_array_equal(tree.predict(values[:, None]), ranks)

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from hornbeam import learners
+from hornbeam import algorithms
 from hornbeam.explain.text import to_text
 
 
 def stump(low, high, **parameters):
-    tree = learners.CARTClassification(prune=None, **parameters).learn({"x": [low, high]}, [0, 1])
+    tree = algorithms.CARTClassification(prune=None, **parameters).learn({"x": [low, high]}, [0, 1])
     assert tree.predict({"x": [low, high]}).tolist() == [0, 1]
     return tree
 
@@ -64,7 +64,7 @@ def test_no_shorter_decimal_is_as_near_the_midpoint(start, gap, exponent):
 def test_an_observed_threshold_is_the_largest_training_value_up_to_the_midpoint():
     """As in C4.5, it may come from a row in another node."""
     X = {"g": list("aabbbb"), "x": [1.0, 9.0, 0.0, 4.0, 6.0, 10.0]}
-    tree = learners.ID3(threshold="observed").learn(X, list("pqrrrr"))
+    tree = algorithms.ID3(threshold="observed").learn(X, list("pqrrrr"))
     assert tree.routes.splits["threshold"][1] == 4
 
 

@@ -11,7 +11,7 @@ from support.tables import CLASSIFICATION_TABLES, random_table, real_folder, rea
 
 import hornbeam as hb
 from benchmarks.external import DEBIAN_WEKA, why_absent
-from hornbeam.tree.layout import CUT
+from hornbeam.tree.arrays import CUT
 
 OPTIONS = {
     "-C 0.25": {},

@@ -12,8 +12,8 @@ from support.tables import REAL_TABLES, REGRESSION_TABLES, random_table, real_fo
 
 import hornbeam as hb
 from benchmarks.external import why_absent
-from hornbeam.grow.surrogates import MAX_SURROGATES
-from hornbeam.tree.layout import CUT
+from hornbeam.grow.search.surrogates import MAX_SURROGATES
+from hornbeam.tree.arrays import CUT
 
 SEEDS = range(60)
 NO_GAPS, NO_CATEGORIES = 0, 1  # of a seed, modulo 4

@@ -15,7 +15,7 @@ import hornbeam as hb
 from hornbeam.data.features import encode_rows
 from hornbeam.prune import raising
 from hornbeam.prune.upper_bound import estimated_errors, make_bound
-from hornbeam.tree.layout import EVERY_BRANCH, LINEAR
+from hornbeam.tree.arrays import EVERY_BRANCH, LINEAR
 from hornbeam.tree.routing import node_branch
 
 

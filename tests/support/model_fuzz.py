@@ -12,8 +12,9 @@ import numpy as np
 import pytest
 
 import hornbeam as hb
-from hornbeam import jit, learners
+from hornbeam import algorithms
 from hornbeam.errors import HornbeamError
+from hornbeam.runtime import jit
 from support.tables import random_table
 
 KINDS = ("tied", "real", "real", "text", "ordered", "boolean", "date")
@@ -29,16 +30,16 @@ def varied_trees():
     """Trees that between them hold every kind of split, with their rows."""
     X, y = random_table(0, 60, gaps=0.1, kinds=KINDS)
     recipes = [
-        learners.ID3(max_depth=2),
-        learners.CARTClassification(max_depth=3, prune=None, missing="surrogate", class_weight="balanced"),
-        learners.CARTClassification(max_depth=4, prune=None, categorical_split="one_vs_rest"),
-        learners.CARTClassification(max_depth=3, prune=hb.CostComplexity(cv=2), missing="fractional"),
+        algorithms.ID3(max_depth=2),
+        algorithms.CARTClassification(max_depth=3, prune=None, missing="surrogate", class_weight="balanced"),
+        algorithms.CARTClassification(max_depth=4, prune=None, categorical_split="one_vs_rest"),
+        algorithms.CARTClassification(max_depth=3, prune=hb.CostComplexity(cv=2), missing="fractional"),
     ]
     trees = [(recipe.learn(X, y), X) for recipe in recipes]
-    trees.append((learners.ID3(missing="learned").learn(X, X["text3"].isna()), X))
-    trees.append((learners.CARTRegression(max_depth=2, prune=None).learn(X, X["real1"].isna() * 2.5), X))
+    trees.append((algorithms.ID3(missing="learned").learn(X, X["text3"].isna()), X))
+    trees.append((algorithms.CARTRegression(max_depth=2, prune=None).learn(X, X["real1"].isna() * 2.5), X))
     X = X.assign(real1=X["real1"].fillna(1), real2=X["real2"].fillna(1))
-    slanted = learners.CARTClassification(max_depth=2, prune=None, oblique=True).learn(X, X["real1"] > X["real2"])
+    slanted = algorithms.CARTClassification(max_depth=2, prune=None, oblique=True).learn(X, X["real1"] > X["real2"])
     return [*trees, (slanted, X)]
 
 

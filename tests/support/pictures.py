@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from hornbeam.learners import C45, ID3, CARTClassification, CARTRegression
+from hornbeam.algorithms import C45, ID3, CARTClassification, CARTRegression
 from support.recipes import RECIPES, table_for
 from support.tables import random_table
 

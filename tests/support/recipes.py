@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hornbeam.learners import C45, ID3, CARTClassification, CARTRegression
+from hornbeam.algorithms import C45, ID3, CARTClassification, CARTRegression
 from support.tables import random_table
 
 RECIPES = {

@@ -10,7 +10,7 @@ from support.model_fuzz import varied_trees
 from support.trees import assert_same_tree
 
 import hornbeam as hb
-from hornbeam import learners
+from hornbeam import algorithms
 from hornbeam.errors import HornbeamError
 from hornbeam.tree.model_file import KINDS
 
@@ -39,12 +39,12 @@ def test_every_kind_of_split_comes_back_the_same(path):
 @pytest.mark.parametrize("threshold", ["midpoint", "observed"])
 def test_extreme_values_come_back_the_same(threshold, path):
     X = np.array([[-np.inf], [-1e308], [0], [5e-324], [1e308], [np.inf]])
-    tree = learners.CARTRegression(prune=None, threshold=threshold).learn(X, [-1e150, 1e150] * 3)
+    tree = algorithms.CARTRegression(prune=None, threshold=threshold).learn(X, [-1e150, 1e150] * 3)
     assert_same_tree(reloaded(tree, path), tree)
 
 
 def test_a_tree_5000_levels_deep(path):
-    hb.save(learners.CARTRegression(prune=None).learn([[0], [1]], [0, 1]), path)
+    hb.save(algorithms.CARTRegression(prune=None).learn([[0], [1]], [0, 1]), path)
     model, leaf = json.loads(path.read_bytes()), {"weight": 1, "stats": [0]}
     model["nodes"] = []
     for level in range(5000):
@@ -69,7 +69,7 @@ def test_a_tree_5000_levels_deep(path):
     ],
 )
 def test_damage_is_named(change, message, path):
-    hb.save(learners.ID3().learn(*hb.datasets.load("loan")), path)
+    hb.save(algorithms.ID3().learn(*hb.datasets.load("loan")), path)
     change(model := json.loads(path.read_bytes()))
     path.write_text(json.dumps(model))
     with pytest.raises(HornbeamError, match=f"model.json.*{message}"):
@@ -78,7 +78,7 @@ def test_damage_is_named(change, message, path):
 
 def test_what_could_not_be_loaded_is_not_saved(path):
     with pytest.raises(HornbeamError, match="not valid Unicode"):
-        hb.save(learners.ID3().learn([["\ud800"], ["x"]], ["a", "b"]), path)
+        hb.save(algorithms.ID3().learn([["\ud800"], ["x"]], ["a", "b"]), path)
     assert not path.exists()
 
 

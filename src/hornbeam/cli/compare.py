@@ -6,15 +6,15 @@ from typing import Annotated
 
 import typer
 
-from hornbeam.cli.columns import print_columns
+from hornbeam.cli.arguments import DataFile, FileOptions, flag
 from hornbeam.cli.console import say, working
+from hornbeam.cli.figures import print_columns
 from hornbeam.cli.labelled import TargetOptions, read_training
-from hornbeam.cli.options import DataFile, FileOptions, flag
-from hornbeam.explain.comparison import VERDICT
-from hornbeam.explain.entrants import Entrant, entrants_for
+from hornbeam.data.wording import printable
 from hornbeam.explain.frames import as_frame
-from hornbeam.explain.trial import prepare_trial
-from hornbeam.tree.wording import printable
+from hornbeam.validate.comparison import VERDICT
+from hornbeam.validate.configurations import Configuration, configurations_for
+from hornbeam.validate.cross_validation import prepare_folds
 
 EXAMPLES = ("hornbeam compare loans.xlsx --target repaid",)
 
@@ -32,23 +32,30 @@ def compare(
     """Cross-validate the learners and pruners that suit a table, and mark the smallest tree that is about the best."""
     with working("Comparing"):
         rows = read_training(file, goal, reading.read_options())
-        trial = prepare_trial(rows.X, rows.y, rows.weights, rows.classifies, cv, random_state)
-        entrants = entrants_for(trial.sample.schema)
-        columns = trial.run(
-            {each.name: each.learner(rows.classifies, random_state=random_state, n_jobs=n_jobs) for each in entrants}
+        folded = prepare_folds(rows.X, rows.y, rows.weights, rows.classifies, cv, random_state)
+        configurations = configurations_for(folded.sample.schema)
+        columns = folded.run(
+            {
+                each.name: each.learner(rows.classifies, random_state=random_state, n_jobs=n_jobs)
+                for each in configurations
+            }
         )
     print_columns(as_frame("polars", columns))
     measure = "accuracy" if rows.classifies else "R²"
-    say(f"\nscore is {measure} over {len(trial.folds)} folds; n_leaves and seconds are those of one fit.")
+    say(f"\nscore is {measure} over {len(folded.folds)} folds; n_leaves and seconds are those of one fit.")
     options = asdict(goal) | asdict(reading) | {"random_state": random_state or None}
-    say(f"* {VERDICT}:\n    {printable(fit_command(file, entrants[columns['chosen'].argmax()], options))}")
+    say(f"* {VERDICT}:\n    {printable(fit_command(file, configurations[columns['chosen'].argmax()], options))}")
 
 
-def fit_command(file: str, entrant: Entrant, options: dict[str, object]) -> str:
+def fit_command(file: str, configuration: Configuration, options: dict[str, object]) -> str:
     """For a POSIX shell, with the options that were given."""
-    own = {"algorithm": entrant.algorithm, "prune": entrant.prune or "none", "oblique": entrant.oblique}
+    own = {
+        "algorithm": configuration.algorithm,
+        "prune": configuration.prune or "none",
+        "oblique": configuration.oblique,
+    }
     words = ["hornbeam", "fit", file]
-    for name, given in (options | own | {"rule": "1se" if entrant.one_se else None}).items():
+    for name, given in (options | own | {"rule": "1se" if configuration.one_se else None}).items():
         for value in given if isinstance(given, list) else [given]:
             if value is not None and value is not False:
                 words += [flag(name)] if value is True else [flag(name), str(value)]

@@ -12,8 +12,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from hornbeam import progress
-from hornbeam.tree.wording import printable
+from hornbeam.data.wording import printable
+from hornbeam.runtime import progress
 
 COMPILING_NOTE = "Compiling for speed. This happens once, and takes up to about half a minute."
 _NEVER_WRAP = 1_000_000

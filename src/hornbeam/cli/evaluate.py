@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import polars as pl
 
 from hornbeam.cli import scores
+from hornbeam.cli.arguments import DataFile, FileOptions, ModelFile, TargetInFile, WeightColumn
 from hornbeam.cli.console import print_table, say, working
 from hornbeam.cli.distributed import ClusterOptions
 from hornbeam.cli.labelled import read_labelled
-from hornbeam.cli.options import DataFile, FileOptions, ModelFile, TargetInFile, WeightColumn
 from hornbeam.data.schema import Value
+from hornbeam.data.wording import rows_text
 from hornbeam.files.report import counted
 from hornbeam.tree.model_file import load
-from hornbeam.tree.wording import rows_text
 
 EXAMPLES = ("hornbeam evaluate model.json last_quarter.csv",)
 MOST_CLASSES_IN_A_MATRIX = 30

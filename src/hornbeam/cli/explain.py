@@ -5,10 +5,11 @@ from typing import Annotated, Any
 import polars as pl
 import typer
 
-from hornbeam.cli.columns import print_columns
+from hornbeam.cli.arguments import DataFile, FileOptions, ModelFile, TargetInFile, WeightColumn, flag
 from hornbeam.cli.console import note, print_table, say, working
+from hornbeam.cli.figures import print_columns
 from hornbeam.cli.labelled import Rows, read_labelled
-from hornbeam.cli.options import DataFile, FileOptions, ModelFile, TargetInFile, WeightColumn, flag
+from hornbeam.data.wording import category_text, estimate_text, printable, share_text
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.leaves import leaf_table
 from hornbeam.explain.rows import row_path
@@ -20,7 +21,6 @@ from hornbeam.files.names import find_class, find_columns
 from hornbeam.files.report import counted
 from hornbeam.tree.model_file import load
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import category_text, estimate_text, printable, share_text
 
 EXAMPLES = (
     "hornbeam explain model.json last_quarter.csv --class bad -o leaves.xlsx",

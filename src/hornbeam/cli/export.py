@@ -8,14 +8,14 @@ from typing import Annotated, Literal, get_args
 import typer
 
 import hornbeam
-from hornbeam.atomic import replacing
+from hornbeam.cli.arguments import ModelFile
 from hornbeam.cli.console import note
-from hornbeam.cli.options import ModelFile
+from hornbeam.data.wording import printable
 from hornbeam.errors import HornbeamError
 from hornbeam.files import check_output
+from hornbeam.runtime.atomic import replacing
 from hornbeam.tree.model_file import load
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import printable
 
 EXAMPLES = (
     "hornbeam export model.json --format sql --dialect postgres --table loans",

@@ -9,21 +9,21 @@ from typing import Annotated
 
 import typer
 
+from hornbeam.algorithms import ALGORITHMS
+from hornbeam.cli.arguments import DataFile, FileOptions
 from hornbeam.cli.console import note, say, working
 from hornbeam.cli.distributed import ClusterOptions, MaxBins
 from hornbeam.cli.honest_score import SCORE_PARTS, honest_score, second_fit
 from hornbeam.cli.labelled import Rows, TargetOptions, read_labelled, read_training
-from hornbeam.cli.options import DataFile, FileOptions
 from hornbeam.cli.recipe import GrowthOptions, PruningOptions, learn, make_learner
 from hornbeam.data.samples import learn_sample
 from hornbeam.data.sources import open_table
+from hornbeam.data.wording import count_text
 from hornbeam.errors import HornbeamError
-from hornbeam.explain.entrants import ALGORITHMS
 from hornbeam.explain.text import to_text
 from hornbeam.files import ReadOptions, check_output
 from hornbeam.tree.model_file import save
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import count_text
 
 EXAMPLES = (
     "hornbeam fit loans.xlsx --target repaid -o model.json",

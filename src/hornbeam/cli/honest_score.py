@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
+from hornbeam.algorithms import Learner
 from hornbeam.cli import scores
 from hornbeam.cli.labelled import Rows
 from hornbeam.cli.recipe import learn
+from hornbeam.data.folds import deal_rows
 from hornbeam.errors import HornbeamError
 from hornbeam.files.report import counted
-from hornbeam.learners import Learner
-from hornbeam.prune.held_out import deal_rows
 from hornbeam.tree.tree import Tree
 
 SCORE_PARTS = 4

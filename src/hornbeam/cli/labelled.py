@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 import polars as pl
 import typer
 
+from hornbeam.cli.arguments import WeightColumn
 from hornbeam.cli.console import note
-from hornbeam.cli.options import WeightColumn
 from hornbeam.data.schema import MOST_NUMBERS_AS_CLASSES, Schema, pass_for_classes
 from hornbeam.errors import HornbeamError
 from hornbeam.files import ReadOptions, find_column, read_by_schema, read_file

@@ -12,13 +12,13 @@ import numpy as np
 import polars as pl
 from dask.delayed import Delayed
 
-from hornbeam import progress
+from hornbeam.algorithms import Learner
 from hornbeam.cli import scores
 from hornbeam.cli.console import note, working
 from hornbeam.cli.distributed import ClusterOptions
 from hornbeam.cli.labelled import Rows, TargetOptions, read_training
 from hornbeam.cli.pieces import (
-    Labels,
+    LabelCounts,
     Plan,
     held_or_not,
     labelled_rows,
@@ -30,19 +30,19 @@ from hornbeam.cli.pieces import (
 )
 from hornbeam.cli.recipe import GrowthOptions, PruningOptions, make_learner
 from hornbeam.data.schema import Schema
-from hornbeam.distributed.cluster import connected
-from hornbeam.distributed.fitting import checked_pruner, learn_partitions
-from hornbeam.distributed.scoring import misses
-from hornbeam.distributed.tasks import computed, merged, one_by_one, shared, task
 from hornbeam.errors import HornbeamError
 from hornbeam.files import ReadOptions, pieces, write_table
 from hornbeam.files.categories import keeps_case, label_keys
 from hornbeam.files.reading import naming
 from hornbeam.files.report import counted, quoted
 from hornbeam.files.sets import FileSet, Piece, file_set
-from hornbeam.learners import Learner
+from hornbeam.fit.on_dask.cluster import connected
+from hornbeam.fit.on_dask.fitting import checked_pruner, learn_partitions
+from hornbeam.fit.on_dask.scoring import misses
+from hornbeam.fit.on_dask.tasks import computed, merged, one_by_one, shared, task
 from hornbeam.prune import ErrorBased
-from hornbeam.threads import count_threads
+from hornbeam.runtime import progress
+from hornbeam.runtime.threads import count_threads
 from hornbeam.tree.tree import Tree
 
 SAMPLE_PIECES = 4
@@ -172,7 +172,7 @@ def _scored(tree: Tree, partitions: list[Delayed]) -> tuple[Any, int]:
     return scores.Errors(1 - squared / variance if variance else np.nan, np.sqrt(squared), absolute), n_rows
 
 
-def _with_spellings(plan: Plan, labels: Labels) -> tuple[Plan, pl.Series]:
+def _with_spellings(plan: Plan, labels: LabelCounts) -> tuple[Plan, pl.Series]:
     """The plan with each label's commonest spelling over the pieces, and the classes so spelt."""
     spellings, classes = {}, pl.Series(plan.target, [])
     for name, counts in labels.counts.items():

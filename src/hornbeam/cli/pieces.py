@@ -10,15 +10,15 @@ from hornbeam.cli import scores
 from hornbeam.cli.labelled import Rows, as_classes, check_weights, has_target
 from hornbeam.data.schema import MAX_CATEGORIES, Schema
 from hornbeam.data.table import NO_WEIGHTS
-from hornbeam.distributed.counting import merge_moments
-from hornbeam.distributed.partitions import Partition
-from hornbeam.distributed.scoring import error_moments
 from hornbeam.errors import HornbeamError
 from hornbeam.files import ReadOptions, find_column, read_by_schema
 from hornbeam.files.kinds import ColumnReader
 from hornbeam.files.reading import data_columns, naming, read_cells
 from hornbeam.files.report import Report, quoted
 from hornbeam.files.sets import FileSet
+from hornbeam.fit.on_dask.counting import merge_moments
+from hornbeam.fit.on_dask.partitions import Partition
+from hornbeam.fit.on_dask.scoring import error_moments
 from hornbeam.tree.tree import Tree
 
 
@@ -34,21 +34,21 @@ class Plan:
     spellings: dict[str, dict[str, str]] = field(default_factory=dict)  # for labels that the pieces spell differently
 
 
-class Labels(NamedTuple):
+class LabelCounts(NamedTuple):
     n_rows: int
     n_left_out: int
     counts: dict[str, pl.DataFrame]  # the `rows` of each `label`, for the text columns and the classes
 
 
-def labels_in(piece: FileSet, plan: Plan) -> Labels:
+def labels_in(piece: FileSet, plan: Plan) -> LabelCounts:
     frame = _read_typed(piece, plan)
     partition = _partition(piece, plan, frame)
     columns = [column for column in partition.X if column.dtype == pl.String] + [partition.y] * plan.classifies
     counts = {c.name: c.drop_nulls().alias("label").value_counts(name="rows").cast({"rows": pl.Int64}) for c in columns}
-    return Labels(len(partition.y), frame.height - len(partition.y), counts)
+    return LabelCounts(len(partition.y), frame.height - len(partition.y), counts)
 
 
-def merge_labels(parts: list[Labels]) -> Labels:
+def merge_labels(parts: list[LabelCounts]) -> LabelCounts:
     counts = {}
     for name in parts[0].counts:
         frames = [part.counts[name] for part in parts if name in part.counts]
@@ -57,7 +57,7 @@ def merge_labels(parts: list[Labels]) -> Labels:
             raise HornbeamError(
                 f"Column {quoted(name)} has more than {MAX_CATEGORIES:,} different values. Leave it out with --ignore."
             )
-    return Labels(sum(part.n_rows for part in parts), sum(part.n_left_out for part in parts), counts)
+    return LabelCounts(sum(part.n_rows for part in parts), sum(part.n_left_out for part in parts), counts)
 
 
 def training_rows(piece: FileSet, plan: Plan) -> Partition:

@@ -6,9 +6,9 @@ from typing import Annotated
 import polars as pl
 import typer
 
+from hornbeam.cli.arguments import DataFile, FileOptions, ModelFile
 from hornbeam.cli.console import note, working
 from hornbeam.cli.distributed import ClusterOptions
-from hornbeam.cli.options import DataFile, FileOptions, ModelFile
 from hornbeam.files import ReadOptions, check_output, read_by_schema, write_table
 from hornbeam.files.names import folded
 from hornbeam.files.reading import FilePath

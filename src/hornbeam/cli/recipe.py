@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from hornbeam import learners
+from hornbeam import algorithms
+from hornbeam.algorithms import ALGORITHMS
+from hornbeam.cli.arguments import flag
 from hornbeam.cli.labelled import Rows
-from hornbeam.cli.options import flag
 from hornbeam.errors import HornbeamError
-from hornbeam.explain.entrants import ALGORITHMS
 from hornbeam.files.names import find_class
 from hornbeam.files.report import quoted
 from hornbeam.prune import PRUNERS
@@ -92,7 +92,7 @@ class PruningOptions:
     greedy: Annotated[bool | None, _pruning("entropy_loss: merge only sibling leaves.", "--greedy")] = None
 
 
-def make_learner(growth: GrowthOptions, pruning: PruningOptions, rows: Rows, validates: bool) -> learners.Learner:
+def make_learner(growth: GrowthOptions, pruning: PruningOptions, rows: Rows, validates: bool) -> algorithms.Learner:
     """The learner for these rows. An option that would have no effect on it is refused."""
     given = _given(growth)
     algorithm = given.pop("algorithm")
@@ -100,7 +100,7 @@ def make_learner(growth: GrowthOptions, pruning: PruningOptions, rows: Rows, val
         raise HornbeamError(
             f"{ALGORITHMS[algorithm].title} only classifies. Pass --algorithm cart, or --task classify."
         )
-    kind = ALGORITHMS[algorithm].recipe if rows.classifies else learners.CARTRegression
+    kind = ALGORITHMS[algorithm].recipe if rows.classifies else algorithms.CARTRegression
     title = ALGORITHMS[algorithm].title + ("" if rows.classifies else " regression")
     _refuse(given.keys() - _parameters(kind) - {"missing_rule"}, f"to {title}")
     if not growth.oblique:
@@ -117,7 +117,7 @@ def make_learner(growth: GrowthOptions, pruning: PruningOptions, rows: Rows, val
     return kind(**given, prune=_make_pruner(pruning, str(kind.prune or "none"), rows, validates))
 
 
-def learn(learner: learners.Learner, rows: Rows, checks: Rows | None) -> Tree:
+def learn(learner: algorithms.Learner, rows: Rows, checks: Rows | None) -> Tree:
     return learner.learn(rows.X, rows.y, rows.weights, X_val=checks and checks.X, y_val=checks and checks.y)
 
 

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 import hornbeam
+from hornbeam.cli.arguments import FileOptions, ModelFile, TargetInFile, flag
 from hornbeam.cli.console import note, say, working
 from hornbeam.cli.labelled import read_labelled
-from hornbeam.cli.options import FileOptions, ModelFile, TargetInFile, flag
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.text import to_text
 from hornbeam.files import check_output

@@ -12,7 +12,7 @@ from hornbeam.data.schema import MAX_CATEGORIES, Feature, Schema, Value
 from hornbeam.data.sources import Source, open_table
 from hornbeam.data.table import Table, routable
 from hornbeam.errors import HornbeamError, suggestion
-from hornbeam.threads import ALONE, Team
+from hornbeam.runtime.threads import ALONE, Team
 
 # Up to this many cells, copying a frame of numbers whole is quicker than visiting its columns.
 SMALL_FRAME = 100_000

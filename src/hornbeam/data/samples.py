@@ -10,7 +10,7 @@ from hornbeam.data.schema import MAX_CLASSES, Schema, Value
 from hornbeam.data.sources import Source, name_of, open_column
 from hornbeam.data.table import NO_WEIGHTS, Sample, Table
 from hornbeam.errors import HornbeamError
-from hornbeam.threads import ALONE, Team
+from hornbeam.runtime.threads import ALONE, Team
 
 MAX_ROWS = 2**30 - 1  # a row's place shares 32 bits with two flags
 # Squares of targets, and of sums of weights, must not overflow.

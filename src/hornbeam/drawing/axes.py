@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from hornbeam.data.wording import printable
 from hornbeam.drawing.fonts import cjk_families
 from hornbeam.drawing.lettering import BODY
 from hornbeam.errors import import_extra
-from hornbeam.tree.wording import printable
 
 NAME_WIDTH = 220
 

@@ -5,16 +5,17 @@ from html import escape
 from typing import NamedTuple
 
 from hornbeam.data.table import Sample
+from hornbeam.data.wording import count_text
 from hornbeam.drawing import captions
 from hornbeam.drawing.colours import GREY, Palette
-from hornbeam.drawing.histograms import Histogram, histograms
+from hornbeam.drawing.distributions import Histogram, histograms
+from hornbeam.drawing.folding import Folding, Shown
 from hornbeam.drawing.layout import Box
 from hornbeam.drawing.lettering import BODY, DETAIL, HEADING, SMALL, TICK
 from hornbeam.drawing.marks import BAR_HEIGHT, HISTOGRAM_HEIGHT, class_bar, histogram_chart, mean_bar, rect
-from hornbeam.drawing.outline import Outline, Shown
 from hornbeam.explain.text import summary_text
+from hornbeam.tree.condition_text import condition_text, surrogates_text
 from hornbeam.tree.conditions import Comparison, Condition
-from hornbeam.tree.wording import condition_text, count_text, surrogates_text
 
 PADDING = 9
 TEXT_WIDTH = 168
@@ -41,9 +42,9 @@ class Deck:
     """Makes the cards of one picture."""
 
     def __init__(
-        self, outline: Outline, conditions: Mapping[int, Condition], palette: Palette, sample: Sample | None
+        self, folding: Folding, conditions: Mapping[int, Condition], palette: Palette, sample: Sample | None
     ) -> None:
-        self.outline, self.tree, self.conditions, self.palette = outline, outline.tree, conditions, palette
+        self.folding, self.tree, self.conditions, self.palette = folding, folding.tree, conditions, palette
         self.sample = sample
 
     def cards(self, shown: Shown) -> dict[int, Card]:
@@ -54,15 +55,15 @@ class Deck:
 
     def heading(self, key: int) -> str:
         if key < 0:
-            return f"{len(self.outline.children(key)):,} more branches"
+            return f"{len(self.folding.children(key)):,} more branches"
         if self.tree.is_leaf[key]:
             return captions.prediction(self.tree, key)
         return captions.question(self.conditions[self.tree.children(key)[0]].test)
 
     def _card(self, key: int, histogram: Histogram | None) -> Card:
-        rows = self.outline.rows(key)
+        rows = self.folding.rows(key)
         colour = self.palette.of_node(key) if key >= 0 else GREY
-        folded = "" if self.outline.is_leaf(key) else f"+ {count_text(self.outline.n_leaves(key), 'leaf', 'leaves')}"
+        folded = "" if self.folding.is_leaf(key) else f"+ {count_text(self.folding.n_leaves(key), 'leaf', 'leaves')}"
         content, width, height = self._content(key, histogram, SMALL.width(folded))
         frame = rect(-width / 2, 0, width, height, f'rx="7" class="frame{" empty" * (rows == 0)}"')
         if not folded and rows > 0:
@@ -70,7 +71,7 @@ class Deck:
         label, label_width, above = self._label(key)
         face = self._tooltip(key) + label + frame + content + _badge(key, width)
         edge_width = (
-            round(max(MAX_EDGE_WIDTH * rows / self.outline.rows(self.outline.root), LEAST_STRAND), 2) if rows else 0
+            round(max(MAX_EDGE_WIDTH * rows / self.folding.rows(self.folding.root), LEAST_STRAND), 2) if rows else 0
         )
         box = Box(max(width, label_width), above, height)
         return Card(face, _fold(folded, width, height), box, edge_width, self._strands(key, colour, edge_width))
@@ -111,7 +112,7 @@ class Deck:
 
     def _details(self, key: int) -> list[str]:
         if key < 0:
-            return [count_text(self.outline.rows(key))]
+            return [count_text(self.folding.rows(key))]
         lines = captions.totals(self.tree, key)
         if (
             self.tree.is_classifier
@@ -123,9 +124,9 @@ class Deck:
 
     def _label(self, key: int) -> tuple[str, float, float]:
         """The answer that leads to a card, its width, and the height that it needs."""
-        if key == self.outline.root:
+        if key == self.folding.root:
             return "", 0, 8
-        branches = [self.conditions[node] for node in (self.outline.children(key) if key < 0 else [key])]
+        branches = [self.conditions[node] for node in (self.folding.children(key) if key < 0 else [key])]
         items = [item for branch in branches for item in captions.answers(branch.test)]
         # A threshold is never broken or cut short.
         room = max(LABEL_WIDTH, BODY.width(*items)) if isinstance(branches[0].test, Comparison) else LABEL_WIDTH

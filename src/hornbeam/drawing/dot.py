@@ -7,9 +7,9 @@ from hornbeam.drawing.cards import MAX_EDGE_WIDTH
 from hornbeam.drawing.colours import Palette
 from hornbeam.drawing.lettering import BODY, CJK
 from hornbeam.explain.text import FRACTIONAL_NOTE
+from hornbeam.tree.condition_text import missing_text, predicate_text, surrogates_text
 from hornbeam.tree.conditions import branch_conditions, has_fractional_splits
 from hornbeam.tree.tree import tree_of
-from hornbeam.tree.wording import missing_text, predicate_text, surrogates_text
 
 TEXT_WIDTH = 220
 MAX_LINES = 40  # Graphviz refuses a string of 16 kB

@@ -7,15 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from hornbeam.atomic import replacing
 from hornbeam.checks import whole_number
 from hornbeam.data.samples import encode_sample
 from hornbeam.drawing.cards import Deck
 from hornbeam.drawing.colours import Palette
+from hornbeam.drawing.folding import Folding, Shown, node_of
 from hornbeam.drawing.fonts import cjk_families
-from hornbeam.drawing.outline import Outline, Shown, node_of
 from hornbeam.drawing.svg import picture, subtitle, title
 from hornbeam.errors import HornbeamError, import_extra
+from hornbeam.runtime.atomic import replacing
 from hornbeam.tree.conditions import branch_conditions
 from hornbeam.tree.reach import node_number
 from hornbeam.tree.tree import tree_of
@@ -47,11 +47,11 @@ def draw(
         raise HornbeamError("Pass X and y together, with any sample_weight, or none of them.")
     most_leaves = math.inf if max_leaves is None else whole_number("max_leaves", max_leaves, 2)
     most_levels = math.inf if max_depth is None else whole_number("max_depth", max_depth, 0)
-    outline = Outline(tree, node_number(tree, node), most_leaves)
-    shown = outline.unfold(most_leaves, most_levels)
+    folding = Folding(tree, node_number(tree, node), most_leaves)
+    shown = folding.unfold(most_leaves, most_levels)
     palette = Palette(tree, [node_of(key) for key in shown])
     sample = None if X is None else encode_sample(tree.schema, X, y, sample_weight)
-    return Drawing(Deck(outline, branch_conditions(tree), palette, sample), shown)
+    return Drawing(Deck(folding, branch_conditions(tree), palette, sample), shown)
 
 
 class Drawing:
@@ -104,4 +104,4 @@ class Drawing:
         return self.to_svg()
 
     def __repr__(self) -> str:
-        return f"<Drawing of {title(self._deck.outline)} ({subtitle(self._deck.outline)}): call save('tree.svg')>"
+        return f"<Drawing of {title(self._deck.folding)} ({subtitle(self._deck.folding)}): call save('tree.svg')>"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.drawing.outline import Shown
+from hornbeam.drawing.folding import Shown
 
 SIBLING_GAP = 12
 LEVEL_GAP = 32

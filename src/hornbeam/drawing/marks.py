@@ -3,7 +3,7 @@
 import numpy as np
 
 from hornbeam.drawing.colours import GREY, Palette
-from hornbeam.drawing.histograms import Histogram
+from hornbeam.drawing.distributions import Histogram
 from hornbeam.drawing.lettering import TICK
 
 BAR_HEIGHT = 8

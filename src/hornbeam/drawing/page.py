@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam.data.wording import category_text, count_text, printable
 from hornbeam.drawing import captions, layout
 from hornbeam.drawing.cards import FOLD_HEIGHT, Card, Deck
-from hornbeam.drawing.outline import Shown, node_of
+from hornbeam.drawing.folding import Shown, node_of
 from hornbeam.drawing.page_tables import leaf_table_cells, split_table_cells
 from hornbeam.drawing.svg import asset, colour_key, footnotes, subtitle, title
 from hornbeam.explain.rules import node_rules
 from hornbeam.explain.text import summary_text
+from hornbeam.tree.condition_text import question_text, surrogates_text
 from hornbeam.tree.conditions import Comparison, Condition, Membership, Test
-from hornbeam.tree.wording import category_text, count_text, printable, question_text, surrogates_text
 
 MAX_PAGE_LEAVES = 2_000  # lighter nodes stay folded, though rows are still routed through them
 MAX_CATEGORIES_SHOWN = 8
@@ -35,8 +36,8 @@ def page(deck: Deck, shown: Shown) -> str:
         for colour, meaning in colour_key(deck.palette)
     )
     return Template(asset("page.html")).substitute(
-        title=escape(title(deck.outline)),
-        subtitle=escape(subtitle(deck.outline)),
+        title=escape(title(deck.folding)),
+        subtitle=escape(subtitle(deck.folding)),
         key="".join(swatches),
         styles=asset("picture.css") + asset("page.css"),
         script=script,
@@ -46,7 +47,7 @@ def page(deck: Deck, shown: Shown) -> str:
 
 def _contents(deck: Deck, shown: Shown) -> dict[str, Any]:
     tree, sample = deck.tree, deck.sample
-    most = deck.outline.unfold(MAX_PAGE_LEAVES, bundles=True)
+    most = deck.folding.unfold(MAX_PAGE_LEAVES, bundles=True)
     held = {key: shown.get(key) or most.get(key, []) for key in shown | most}
     cards, rules = deck.cards(held), node_rules(tree)
     split_tables = split_table_cells(tree, sample, [key for key in held if key >= 0]) if sample else {}
@@ -73,7 +74,7 @@ def _contents(deck: Deck, shown: Shown) -> dict[str, Any]:
 
 def _card(deck: Deck, key: int, card: Card) -> dict[str, Any]:
     tree = deck.tree
-    lines = [summary_text(tree, key) if key >= 0 else count_text(deck.outline.rows(key))]
+    lines = [summary_text(tree, key) if key >= 0 else count_text(deck.folding.rows(key))]
     if key >= 0 and not tree.is_leaf[key]:
         first = deck.conditions[tree.children(key)[0]]
         if surrogates := surrogates_text(first, MAX_CATEGORIES_SHOWN):

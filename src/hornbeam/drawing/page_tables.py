@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.table import Sample
+from hornbeam.data.wording import estimate_text, printable, rows_text, share_text
 from hornbeam.drawing import captions
 from hornbeam.explain.frames import Columns
 from hornbeam.explain.leaves import leaf_columns
 from hornbeam.explain.rules import rules
 from hornbeam.explain.splits import split_tables
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import estimate_text, printable, rows_text, share_text
 
 MAX_SPLIT_TABLES = 500
 MAX_FEATURES = 25

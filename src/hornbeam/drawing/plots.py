@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from hornbeam.checks import whole_number
+from hornbeam.data.wording import count_text, share_text
 from hornbeam.drawing.axes import name_ticks, open_axes, wrapped
 from hornbeam.drawing.colours import BLUE, OKABE_ITO, ORANGE
 from hornbeam.grow.criteria import ENTROPY, GINI, impurities
-from hornbeam.pruning import stored_or_own_path
+from hornbeam.prune.functions import stored_or_own_path
 from hornbeam.tree.importance import feature_importances
 from hornbeam.tree.tree import tree_of
-from hornbeam.tree.wording import count_text, share_text
 
 MAX_ERROR_BARS = 40  # more would hide each other, so they become a band
 MAX_LINEAR_LEAVES = 30

@@ -8,13 +8,13 @@ import numpy as np
 from hornbeam.checks import whole_number
 from hornbeam.data.samples import encode_sample
 from hornbeam.data.schema import Feature
+from hornbeam.data.wording import category_text
 from hornbeam.drawing.axes import as_typed, name_ticks, open_axes, wrapped
 from hornbeam.drawing.colours import BLUE, GREY, LOW_TO_HIGH, ORANGE, class_colours
-from hornbeam.drawing.histograms import MAX_VALUE
+from hornbeam.drawing.distributions import MAX_VALUE
 from hornbeam.errors import HornbeamError, check_choice, import_extra
 from hornbeam.tree.conditions import Comparison, Condition, Membership, Test, branch_conditions, terms_of
 from hornbeam.tree.tree import Tree, tree_of
-from hornbeam.tree.wording import category_text
 
 MAX_POINTS = 5_000
 MAX_CATEGORIES = 60

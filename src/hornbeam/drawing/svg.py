@@ -4,15 +4,15 @@ import math
 from html import escape
 from importlib import resources
 
+from hornbeam.data.wording import category_text, count_text, estimate_text, printable, rows_text
 from hornbeam.drawing.captions import grouped
 from hornbeam.drawing.cards import Card, Deck, box_of
 from hornbeam.drawing.colours import BLUE, GREY, Palette
+from hornbeam.drawing.folding import Folding, Shown
 from hornbeam.drawing.layout import Layout, arrange, edge_path
 from hornbeam.drawing.lettering import BODY, DETAIL, TITLE
 from hornbeam.drawing.marks import rect
-from hornbeam.drawing.outline import Outline, Shown
 from hornbeam.explain.text import FRACTIONAL_NOTE
-from hornbeam.tree.wording import category_text, count_text, estimate_text, printable, rows_text
 
 MARGIN = 20
 LEAST_WIDTH = 340
@@ -32,7 +32,7 @@ def picture(deck: Deck, shown: Shown) -> tuple[str, int, int]:
     layout = arrange(shown, {key: box_of(card, bool(shown[key])) for key, card in cards.items()})
     inner = max(layout.width, LEAST_WIDTH)
     head, top = _head(deck, inner)
-    notes = [folding_note(deck.outline, shown), *footnotes(deck, shown)]
+    notes = [folding_note(deck.folding, shown), *footnotes(deck, shown)]
     lines = [line for note in notes for line in DETAIL.wrap(note, inner)]
     bottom = top + layout.height + 14 * bool(lines)
     width, height = round(inner + 2 * MARGIN), round(bottom + len(lines) * DETAIL.leading + MARGIN)
@@ -44,7 +44,7 @@ def picture(deck: Deck, shown: Shown) -> tuple[str, int, int]:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="hornbeam" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" role="img" xml:space="preserve" '
-        f'aria-label="{escape(f"{title(deck.outline)}: {subtitle(deck.outline)}")}">',
+        f'aria-label="{escape(f"{title(deck.folding)}: {subtitle(deck.folding)}")}">',
         f"<style>{asset('picture.css')}</style>",
         rect(0, 0, width, height, 'class="paper"') + head,
         f'<g transform="translate({MARGIN + (inner - layout.width) / 2:.1f} {top:.1f})">',
@@ -55,13 +55,13 @@ def picture(deck: Deck, shown: Shown) -> tuple[str, int, int]:
     return "\n".join(parts), width, height
 
 
-def title(outline: Outline) -> str:
-    return printable(outline.tree.schema.target) + (f", from node {outline.root}" if outline.root else "")
+def title(folding: Folding) -> str:
+    return printable(folding.tree.schema.target) + (f", from node {folding.root}" if folding.root else "")
 
 
-def subtitle(outline: Outline) -> str:
-    rows, leaves = outline.rows(outline.root), outline.n_leaves(outline.root)
-    algorithm = ALGORITHMS[outline.tree.settings.algorithm]
+def subtitle(folding: Folding) -> str:
+    rows, leaves = folding.rows(folding.root), folding.n_leaves(folding.root)
+    algorithm = ALGORITHMS[folding.tree.settings.algorithm]
     return f"{algorithm} · {count_text(rows, 'training row', 'training rows')} · {count_text(leaves, 'leaf', 'leaves')}"
 
 
@@ -80,11 +80,11 @@ def colour_key(palette: Palette) -> list[tuple[str, str]]:
     return [(BLUE, "the node's likeliest class"), (GREY, f"the other {len(tree.classes) - 1:,}")]
 
 
-def folding_note(outline: Outline, shown: Shown) -> str:
-    folded = outline.folded(shown)
+def folding_note(folding: Folding, shown: Shown) -> str:
+    folded = folding.folded(shown)
     if not folded:
         return ""
-    hidden, heaviest = sum(map(outline.n_leaves, folded)), max(map(outline.rows, folded))
+    hidden, heaviest = sum(map(folding.n_leaves, folded)), max(map(folding.rows, folded))
     stacks = count_text(len(folded), "stack", "stacks")
     return f"Folded: {hidden:,} leaves, in {stacks} of {rows_text(heaviest)} rows or fewer."
 
@@ -103,7 +103,7 @@ def footnotes(deck: Deck, shown: Shown) -> list[str]:
 def _head(deck: Deck, width: float) -> tuple[str, float]:
     """The title and the key to the colours, and where they end."""
     head, y = "", MARGIN - 4.0
-    for style, text in ((TITLE, title(deck.outline)), (DETAIL, subtitle(deck.outline))):
+    for style, text in ((TITLE, title(deck.folding)), (DETAIL, subtitle(deck.folding))):
         lines = style.wrap(text, width)
         head += style.write(lines, MARGIN, y, "start")
         y += len(lines) * style.leading + 3

@@ -5,29 +5,39 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.table import Sample
+from hornbeam.data.wording import category_text, threshold_text
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN
-from hornbeam.explain.contest import SAME, Contest, own_feature, rounding, split_text, why_not_taken
 from hornbeam.explain.frames import Columns, ratio
-from hornbeam.explain.scores import Branches, centred, masses, score, sizes, squared_errors, width_of, with_gaps_placed
-from hornbeam.grow.survey import TOO_SMALL, entropies, ginis, place_thresholds
+from hornbeam.explain.rivals import SAME, Rivals, own_feature, rounding, split_text, why_not_taken
+from hornbeam.explain.split_scores import (
+    Branches,
+    centred,
+    masses,
+    score,
+    sizes,
+    squared_errors,
+    width_of,
+    with_gaps_placed,
+)
+from hornbeam.grow.competitors import TOO_SMALL, entropies, ginis, place_thresholds
+from hornbeam.tree.arrays import CUT, EQUALS, LEAF, PRESENT, SPLIT, SUBSET, UNKNOWN
+from hornbeam.tree.condition_text import predicate_text
 from hornbeam.tree.conditions import split_tests
-from hornbeam.tree.layout import CUT, EQUALS, LEAF, PRESENT, SPLIT, SUBSET, UNKNOWN
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import category_text, predicate_text, threshold_text
 
 MAX_CELLS = 100_000_000
 # By the kind of the search's best split, why another with a higher gain lost. A cut can lose only by its size.
 PASSED_OVER = {SUBSET: "not tried by the subset search", PRESENT: "lost by its charge or its size"}
 
 
-def candidate_columns(contest: Contest, sample: Sample, rows: Sample, j: int) -> Columns:
+def candidate_columns(rivals: Rivals, sample: Sample, rows: Sample, j: int) -> Columns:
     """A row for each two-way candidate or, for a multiway split, for each branch."""
-    tree, feature = contest.tree, contest.tree.schema.features[j]
+    tree, feature = rivals.tree, rivals.tree.schema.features[j]
     values, stats, gaps = _by_value(tree, rows, j)
     mean = float((rows.target - centred(rows))[:1].sum())
     if feature.kind == "category" and tree.settings.categorical_split == "multiway":
-        return _multiway_columns(contest, j, values, stats, gaps, mean)
+        return _multiway_columns(rivals, j, values, stats, gaps, mean)
     if feature.kind == "category" and not feature.ordered:
         texts = [f"= {category_text(feature.categories[int(code)])}" for code in values if len(values) > 1]
         left = stats[: len(texts)]
@@ -42,7 +52,7 @@ def candidate_columns(contest: Contest, sample: Sample, rows: Sample, j: int) ->
         texts = [text + ending for text in texts for ending in (" or missing", "")] + ["is present"]
         sides = np.concatenate([sides.repeat(2, axis=0), [[stats.sum(axis=0), 0 * gaps]]])
         missing = np.append(np.tile([0, 1], len(missing)), 1)
-    return _two_way_columns(contest, j, texts, _pairs(sides, gaps, missing), mean)
+    return _two_way_columns(rivals, j, texts, _pairs(sides, gaps, missing), mean)
 
 
 def _by_value(tree: Tree, rows: Sample, j: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -78,14 +88,14 @@ def _pairs(sides: np.ndarray, gaps: np.ndarray, missing: np.ndarray) -> Branches
     return with_gaps_placed(Branches(sides.reshape(-1, len(gaps)), first, every, missing))
 
 
-def _two_way_columns(contest: Contest, j: int, texts: list[str], branches: Branches, mean: float) -> Columns:
-    tree, best, own = contest.tree, None, None
-    if contest.found.splits["kind"][j] != LEAF:
-        branches, best = _listed(contest, j, texts, branches)
-    if own_feature(contest) == j:
-        branches, own = _listed(contest, len(tree.schema.features), texts, branches)
+def _two_way_columns(rivals: Rivals, j: int, texts: list[str], branches: Branches, mean: float) -> Columns:
+    tree, best, own = rivals.tree, None, None
+    if rivals.found.splits["kind"][j] != LEAF:
+        branches, best = _listed(rivals, j, texts, branches)
+    if own_feature(rivals) == j:
+        branches, own = _listed(rivals, len(tree.schema.features), texts, branches)
     scores, chosen = score(tree, branches), np.arange(len(texts)) == own
-    notes = np.full(len(texts), "", object) if best is None else _notes(contest, j, branches, scores.decrease, best)
+    notes = np.full(len(texts), "", object) if best is None else _notes(rivals, j, branches, scores.decrease, best)
     notes[chosen] = ""
     columns: Columns = {"split": texts}
     for side, stats in (("left", branches.stats[0::2]), ("right", branches.stats[1::2])):
@@ -93,8 +103,8 @@ def _two_way_columns(contest: Contest, j: int, texts: list[str], branches: Branc
     return columns | scores.columns | {"chosen": chosen, "note": notes}
 
 
-def _notes(contest: Contest, j: int, branches: Branches, decrease: np.ndarray, best: int) -> np.ndarray:
-    tree, found, leeway = contest.tree, contest.found, rounding(contest, decrease[best])
+def _notes(rivals: Rivals, j: int, branches: Branches, decrease: np.ndarray, best: int) -> np.ndarray:
+    tree, found, leeway = rivals.tree, rivals.found, rounding(rivals, decrease[best])
     left, right = branches.stats[0::2], branches.stats[1::2]
     notes = np.full(len(decrease), "", object)
     tied = np.flatnonzero(np.abs(decrease - decrease[best]) <= leeway)
@@ -103,33 +113,33 @@ def _notes(contest: Contest, j: int, branches: Branches, decrease: np.ndarray, b
         notes[tied[np.isclose(left[tied], right[best], rtol=SAME, atol=0).all(axis=1)]] = "the best, with sides swapped"
     notes[decrease > decrease[best] + leeway] = PASSED_OVER.get(int(found.splits["kind"][j]), TOO_SMALL)
     notes[np.minimum(sizes(tree, left), sizes(tree, right)) < tree.settings.min_samples_leaf * (1 - SAME)] = TOO_SMALL
-    notes[best] = found.obstacles[j] or (why_not_taken(contest) if found.best == j else "best of this feature")
+    notes[best] = found.obstacles[j] or (why_not_taken(rivals) if found.best == j else "best of this feature")
     return notes
 
 
-def _listed(contest: Contest, entry: int, texts: list[str], branches: Branches) -> tuple[Branches, int]:
-    """The place of one of the contest's splits among the candidates. A new one, such as a subset, is added."""
-    text = split_text(contest, entry)
+def _listed(rivals: Rivals, entry: int, texts: list[str], branches: Branches) -> tuple[Branches, int]:
+    """The place of one of the rivals's splits among the candidates. A new one, such as a subset, is added."""
+    text = split_text(rivals, entry)
     if text not in texts:
         texts.append(text)
         branches = Branches(
-            np.concatenate([branches.stats, contest.branches.of(entry)]),
+            np.concatenate([branches.stats, rivals.branches.of(entry)]),
             2 * np.arange(len(texts)),
-            np.concatenate([branches.gaps, contest.branches.gaps[[entry]]]),
-            np.append(branches.missing_branch, contest.branches.missing_branch[entry]),
+            np.concatenate([branches.gaps, rivals.branches.gaps[[entry]]]),
+            np.append(branches.missing_branch, rivals.branches.missing_branch[entry]),
         )
     return branches, texts.index(text)
 
 
 def _multiway_columns(
-    contest: Contest, j: int, codes: np.ndarray, stats: np.ndarray, gaps: np.ndarray, mean: float
+    rivals: Rivals, j: int, codes: np.ndarray, stats: np.ndarray, gaps: np.ndarray, mean: float
 ) -> Columns:
-    categories: Any = contest.tree.schema.features[j].categories
+    categories: Any = rivals.tree.schema.features[j].categories
     texts = [f"= {category_text(categories[int(code)])}" for code in codes]
     if gaps.any():
         texts, stats = [*texts, "is missing"], np.concatenate([stats, [gaps]])
-    rows = sizes(contest.tree, stats)
-    return {"split": texts, "rows": rows, "share": ratio(rows, rows.sum())} | _branch_figures(contest.tree, stats, mean)
+    rows = sizes(rivals.tree, stats)
+    return {"split": texts, "rows": rows, "share": ratio(rows, rows.sum())} | _branch_figures(rivals.tree, stats, mean)
 
 
 def _branch_figures(tree: Tree, stats: np.ndarray, mean: float) -> Columns:

@@ -7,9 +7,10 @@ from itertools import filterfalse
 import numpy as np
 
 from hornbeam.data.schema import Value
+from hornbeam.data.wording import threshold_text
+from hornbeam.tree.condition_text import predicate_text, question_text, subject_text
 from hornbeam.tree.conditions import Comparison, Condition, Membership, Presence, Test, conditions_in_order
 from hornbeam.tree.tree import Tree
-from hornbeam.tree.wording import predicate_text, question_text, subject_text, threshold_text
 
 ALWAYS = "always"
 MAX_CATEGORIES_SHOWN = 20  # where a list need not be whole, as it must in a rule

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from hornbeam.data.wording import threshold_text
+from hornbeam.tree.condition_text import condition_text
 from hornbeam.tree.conditions import Comparison, Condition, Membership, Test, branch_conditions
 from hornbeam.tree.tree import Tree, tree_of
-from hornbeam.tree.wording import condition_text, threshold_text
 
 
 def to_dict(model: Any) -> dict[str, Any]:

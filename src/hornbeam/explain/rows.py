@@ -9,12 +9,15 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from hornbeam import jit
 from hornbeam.data.features import encode_rows
 from hornbeam.data.schema import Feature
 from hornbeam.data.table import group_by
+from hornbeam.data.wording import category_text, printable, share_text, threshold_text
 from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN, merged_clauses, subject_of
 from hornbeam.explain.frames import Repeated, as_frame
+from hornbeam.runtime import jit
+from hornbeam.tree.arrays import UNKNOWN, Routes
+from hornbeam.tree.condition_text import question_text, subject_text
 from hornbeam.tree.conditions import (
     Comparison,
     Condition,
@@ -24,11 +27,9 @@ from hornbeam.tree.conditions import (
     has_fractional_splits,
     terms_of,
 )
-from hornbeam.tree.layout import UNKNOWN, Routes
 from hornbeam.tree.reach import with_ancestors
 from hornbeam.tree.routing import split_branch
 from hornbeam.tree.tree import UNCOMPILED_SECONDS_A_STEP, Tree, tree_of
-from hornbeam.tree.wording import category_text, printable, question_text, share_text, subject_text, threshold_text
 
 NO_TESTS = "the tree has no tests"
 

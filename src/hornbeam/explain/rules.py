@@ -8,12 +8,13 @@ import numpy as np
 
 from hornbeam.data.schema import Value
 from hornbeam.data.sources import frame_like
+from hornbeam.data.wording import count_text, printable, share_text
 from hornbeam.explain.clauses import ALWAYS, Clauses, merged_clauses, rule_text
 from hornbeam.explain.text import prediction_text
+from hornbeam.tree.condition_text import question_text, surrogates_text
 from hornbeam.tree.conditions import branch_conditions, has_fractional_splits
 from hornbeam.tree.reach import with_ancestors
 from hornbeam.tree.tree import Tree, tree_of
-from hornbeam.tree.wording import count_text, printable, question_text, share_text, surrogates_text
 
 FRACTIONAL_NOTE = (
     "A row with a missing or unlisted value meets that condition in part, in proportion to the training rows, "

@@ -7,15 +7,15 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from hornbeam import jit
 from hornbeam.data.samples import encode_sample
 from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError, suggestion
 from hornbeam.explain.candidates import candidate_columns
-from hornbeam.explain.contest import Contest, contest_columns, hold_contest
 from hornbeam.explain.frames import Columns, as_frame
-from hornbeam.grow.survey import place_cuts, survey
-from hornbeam.threads import ALONE, Team, count_threads
+from hornbeam.explain.rivals import Rivals, rival_columns, score_rivals
+from hornbeam.grow.competitors import place_cuts, survey
+from hornbeam.runtime import jit
+from hornbeam.runtime.threads import ALONE, Team, count_threads
 from hornbeam.tree.reach import node_number, rows_reaching
 from hornbeam.tree.tree import Tree, tree_of
 
@@ -37,32 +37,32 @@ def split_table(
         raise HornbeamError(f"The model has no feature {feature!r}.{suggestion(feature, tree.schema.names)}")
     tree, sample = _with_unseen_class(tree, encode_sample(tree.schema, X, y, sample_weight))
     ((_, rows),) = reached = list(_rows_at(tree, sample, [node]))
-    (contest,) = _contests(tree, sample, reached, getattr(model, "n_jobs", None))
+    (rivals,) = _rivals_at(tree, sample, reached, getattr(model, "n_jobs", None))
     if feature is None:
-        return as_frame(X, contest_columns(contest))
-    return as_frame(X, candidate_columns(contest, sample, rows, tree.schema.names.index(feature)))
+        return as_frame(X, rival_columns(rivals))
+    return as_frame(X, candidate_columns(rivals, sample, rows, tree.schema.names.index(feature)))
 
 
 def split_tables(tree: Tree, sample: Sample, nodes: Iterable[int]) -> dict[int, Columns]:
     """The columns of `split_table` at many nodes, from one routing of the rows."""
     tree, sample = _with_unseen_class(tree, sample)
-    contests = _contests(tree, sample, _rows_at(tree, sample, list(nodes)))
-    return {contest.node: contest_columns(contest) for contest in contests}
+    by_node = _rivals_at(tree, sample, _rows_at(tree, sample, list(nodes)))
+    return {rivals.node: rival_columns(rivals) for rivals in by_node}
 
 
-def _contests(
+def _rivals_at(
     tree: Tree, sample: Sample, reached: Iterable[tuple[int, Sample]], n_jobs: int | None = None
-) -> list[Contest]:
-    contests = []
+) -> list[Rivals]:
+    by_node = []
     with Team(count_threads(n_jobs)) as team:
         for node, rows in reached:
             cells = len(rows) * len(tree.schema.features)
             found = survey(tree, rows, int(tree.depths[node]), team if cells > CELLS_FOR_THREADS else ALONE)
-            contests.append(hold_contest(tree, node, rows, found))
-    place_cuts(tree, sample, [contest.found for contest in contests])
-    for contest in contests:
-        contest.splits["threshold"][: len(contest.found.splits)] = contest.found.splits["threshold"]
-    return contests
+            by_node.append(score_rivals(tree, node, rows, found))
+    place_cuts(tree, sample, [rivals.found for rivals in by_node])
+    for rivals in by_node:
+        rivals.splits["threshold"][: len(rivals.found.splits)] = rivals.found.splits["threshold"]
+    return by_node
 
 
 def _rows_at(tree: Tree, sample: Sample, nodes: list[int]) -> Iterator[tuple[int, Sample]]:

@@ -5,19 +5,10 @@ from typing import Any
 import numpy as np
 
 from hornbeam.checks import whole_number
+from hornbeam.data.wording import category_text, count_text, estimate_text, printable, rows_text, share_text
+from hornbeam.tree.condition_text import condition_text, question_text, surrogates_text
 from hornbeam.tree.conditions import conditions_in_order, has_fractional_splits
 from hornbeam.tree.tree import Tree, tree_of
-from hornbeam.tree.wording import (
-    category_text,
-    condition_text,
-    count_text,
-    estimate_text,
-    printable,
-    question_text,
-    rows_text,
-    share_text,
-    surrogates_text,
-)
 
 FRACTIONAL_NOTE = "A missing or unlisted value goes down every branch, in proportion to their rows."
 MAX_CLASSES_SHOWN = 4

@@ -13,8 +13,8 @@ import numpy as np
 
 from hornbeam.data.schema import Feature, Value
 from hornbeam.errors import HornbeamError, import_extra
-from hornbeam.export.categories import as_one_type, common_type
-from hornbeam.export.outline import Outline
+from hornbeam.export.branch_order import BranchOrder
+from hornbeam.export.value_types import as_one_type, common_type
 from hornbeam.tree.conditions import Comparison, Membership, Test
 from hornbeam.tree.tree import PROBABILITY_DECIMALS, Tree
 
@@ -28,7 +28,7 @@ Walkers = tuple[str, ...]  # tensors with an entry for each part of a row: its r
 
 
 @dataclass
-class Step:
+class LoopStep:
     """One test, and the step that follows each outcome. The first steps are the nodes, under their own numbers."""
 
     terms: list[tuple[int, float]] = field(default_factory=list)  # (input, coefficient)
@@ -75,8 +75,8 @@ def to_onnx(model: Any) -> bytes:
     Numbers, booleans and dates (days since 1970) are doubles, with NaN for a gap. Categories are strings, and an
     unknown one is a gap. The outputs are `prediction` and, for a classifier, `probabilities`.
     """
-    outline = Outline(model)
-    tree, features = outline.tree, outline.inputs
+    order = BranchOrder(model)
+    tree, features = order.tree, order.inputs
     for feature in features:
         if feature.name in ("", *OUTPUTS):
             raise HornbeamError(f"An ONNX input cannot be named {feature.name!r}. Rename that column and fit again.")
@@ -88,7 +88,7 @@ def to_onnx(model: Any) -> bytes:
     n_rows = graph.Shape(columns[0], end=1)
     zeros = graph.Expand(0.0, graph.Shape(columns[0]))  # read by the terms that pad a short sum
     cells = graph.Reshape(graph.Concat(*columns, zeros, axis=1), [-1])
-    arrived = _walk(graph, tree, _steps(outline, features), cells, n_rows, features)
+    arrived = _walk(graph, tree, _steps(order, features), cells, n_rows, features)
     outputs = _predict(graph, tree, arrived, n_rows)
     inputs = [_declared(feature.name, object if _takes_text(feature) else float, "N", 1) for feature in features]
     whole = onnx.helper.make_graph(graph.nodes, "tree", inputs, outputs, graph.constants)
@@ -97,12 +97,12 @@ def to_onnx(model: Any) -> bytes:
     return bytes(exported.SerializeToString())
 
 
-def _steps(outline: Outline, features: list[Feature]) -> list[Step]:
+def _steps(order: BranchOrder, features: list[Feature]) -> list[LoopStep]:
     places = {feature.name: place for place, feature in enumerate(features)}
     codes = {feature.name: {value: code for code, value in enumerate(feature.categories)} for feature in features}
-    steps = [Step() for _ in outline.children]
+    steps = [LoopStep() for _ in order.children]
 
-    def fill(step: Step, test: Test, child: int) -> None:
+    def fill(step: LoopStep, test: Test, child: int) -> None:
         terms = test.terms if isinstance(test, Comparison) else ((test.feature, 1.0),)
         step.terms = [(places[feature.name], coefficient) for feature, coefficient in terms]
         if isinstance(test, Membership):
@@ -114,11 +114,11 @@ def _steps(outline: Outline, features: list[Feature]) -> list[Step]:
             step.low = child
 
     def appended() -> int:
-        steps.append(Step())
+        steps.append(LoopStep())
         return len(steps) - 1
 
-    for node in np.flatnonzero(~outline.tree.is_leaf).tolist():
-        conditions = {child: outline.conditions[child] for child in outline.children[node]}
+    for node in np.flatnonzero(~order.tree.is_leaf).tolist():
+        conditions = {child: order.conditions[child] for child in order.children[node]}
         step = steps[node]
         for rank, tests in enumerate(zip(*(condition.tests for condition in conditions.values()), strict=True)):
             if rank:
@@ -155,7 +155,7 @@ def _spellings(value: Value) -> list[str]:
     return [str(value), f"{int(value)}", f"{int(value)}.0"] if is_whole else [str(value)]
 
 
-def _walk(graph: Graph, tree: Tree, steps: list[Step], cells: str, n_rows: str, features: list[Feature]) -> Walkers:
+def _walk(graph: Graph, tree: Tree, steps: list[LoopStep], cells: str, n_rows: str, features: list[Feature]) -> Walkers:
     """Start every row at the root, and loop until all of its parts have arrived at leaves."""
     body = Graph(graph.prefix + "loop", graph.constants)
     types = (np.int64, np.int64, float) * 2
@@ -178,7 +178,7 @@ def _walk(graph: Graph, tree: Tree, steps: list[Step], cells: str, n_rows: str, 
     return tuple(results[3:])
 
 
-def _advance(graph: Graph, steps: list[Step], walkers: Walkers, cells: str, features: list[Feature]) -> Walkers:
+def _advance(graph: Graph, steps: list[LoopStep], walkers: Walkers, cells: str, features: list[Feature]) -> Walkers:
     """Take one step."""
     rows, at, shares = walkers
 
@@ -205,7 +205,7 @@ def _advance(graph: Graph, steps: list[Step], walkers: Walkers, cells: str, feat
     return tuple(graph.Concat(*pair, axis=0) for pair in zip(moved, copies, strict=True))
 
 
-def _tested_value(graph: Graph, steps: list[Step], at: str, cells: str, row_starts: str, zero_column: int) -> str:
+def _tested_value(graph: Graph, steps: list[LoopStep], at: str, cells: str, row_starts: str, zero_column: int) -> str:
     """The step's sum, added term by term: a matrix product would round differently."""
     total = ""
     for rank in range(max(1, *(len(step.terms) for step in steps))):

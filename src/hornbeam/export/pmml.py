@@ -11,9 +11,9 @@ from xml.etree.ElementTree import Element
 
 from hornbeam.data.schema import Feature, Value
 from hornbeam.errors import HornbeamError
-from hornbeam.export.categories import as_one_type, common_type
-from hornbeam.export.names import Names, output_names
-from hornbeam.export.outline import Outline
+from hornbeam.export.branch_order import BranchOrder
+from hornbeam.export.new_names import Names, output_names
+from hornbeam.export.value_types import as_one_type, common_type
 from hornbeam.tree.conditions import Comparison, Condition, Membership, Test
 
 NAMESPACE = "http://www.dmg.org/PMML-4_4"
@@ -37,23 +37,23 @@ def to_pmml(model: Any) -> str:
     Dates are days since 1970. With `missing="fractional"`, a row that the model would split among branches gets no
     prediction; a warning and the document's header say so.
     """
-    outline = Outline(model)
-    root = Document(outline).root()
+    order = BranchOrder(model)
+    root = Document(order).root()
     ElementTree.indent(root)
     text = ElementTree.tostring(root, "unicode")
-    if outline.is_fractional:
+    if order.is_fractional:
         warnings.warn(FRACTIONAL_NOTE, stacklevel=2)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
 
 
 class Document:
-    def __init__(self, outline: Outline) -> None:
-        self.outline, self.tree = outline, outline.tree
+    def __init__(self, order: BranchOrder) -> None:
+        self.order, self.tree = order, order.tree
         schema = self.tree.schema
-        self.names = Names(feature.name for feature in outline.inputs)
-        self.spellings = {feature.name: _spellings(feature) for feature in outline.inputs}
+        self.names = Names(feature.name for feature in order.inputs)
+        self.spellings = {feature.name: _spellings(feature) for feature in order.inputs}
         self.classes = list(as_one_type(schema.classes or (), schema.target).values())
-        if outline.is_fractional and common_type(self.classes) in (bool, int):
+        if order.is_fractional and common_type(self.classes) in (bool, int):
             # pypmml has no null of these types: "no prediction" would come out as false, or as the lowest integer.
             fits = all(label == float(label) for label in self.classes)
             self.classes = [float(label) if fits else str(label) for label in self.classes]
@@ -62,10 +62,10 @@ class Document:
 
     def root(self) -> Element:
         nodes = self._node(0, _element("True"))
-        fields = [_input_field(feature, self.spellings[feature.name]) for feature in self.outline.inputs]
+        fields = [_input_field(feature, self.spellings[feature.name]) for feature in self.order.inputs]
         target_kind = TEXT | {"dataType": DATA_TYPES[common_type(self.classes)]} if self.classes else DOUBLE
         fields.append(_data_field(self.target, self.classes, target_kind))
-        notes = [_element("Annotation", text=FRACTIONAL_NOTE)] * self.outline.is_fractional
+        notes = [_element("Annotation", text=FRACTIONAL_NOTE)] * self.order.is_fractional
         model = _element(
             "TreeModel",
             _element("MiningSchema", *self._mining_fields()),
@@ -81,7 +81,7 @@ class Document:
         return _element("PMML", header, dictionary, model, xmlns=NAMESPACE, version="4.4")
 
     def _mining_fields(self) -> Iterator[Element]:
-        for feature in self.outline.inputs:
+        for feature in self.order.inputs:
             yield _element("MiningField", name=feature.name, invalidValueTreatment="asMissing")
         yield _element("MiningField", name=self.target, usageType="target")
 
@@ -103,15 +103,15 @@ class Document:
         return element
 
     def _children(self, node: int) -> Iterator[Element]:
-        conditions = self.outline.conditions
+        conditions = self.order.conditions
         if self.tree.depth <= MAX_NESTING:
-            yield from (self._node(child, self._takes(conditions[child])) for child in self.outline.children[node])
+            yield from (self._node(child, self._takes(conditions[child])) for child in self.order.children[node])
             return
-        for siblings, largest in self.outline.spine(node):
+        for siblings, largest in self.order.spine(node):
             if conditions[largest].fractional:  # a node without a true child gives no prediction
                 yield _element("Node", self._undecided(conditions[largest].test), _element("Node", _element("False")))
             yield from (self._node(child, self._takes(conditions[child])) for child in siblings)
-            if not self.outline.children[largest]:
+            if not self.order.children[largest]:
                 yield self._node(largest, _element("True"))
 
     def _takes(self, condition: Condition) -> Element:

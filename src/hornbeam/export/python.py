@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hornbeam.data.schema import Value
-from hornbeam.export.outline import Outline, date_of
+from hornbeam.export.branch_order import BranchOrder, date_of
+from hornbeam.tree.arrays import TIE
 from hornbeam.tree.conditions import Comparison, Condition, Membership, Presence, Test
-from hornbeam.tree.layout import TIE
 from hornbeam.tree.tree import PROBABILITY_DECIMALS
 
 HEAD = '''"""A decision tree exported by hornbeam.
@@ -108,13 +108,13 @@ def _category(cell, known):
 
 def to_python(model: Any) -> str:
     """The source of a module with `predict(row)`, `apply(row)` and, for a classifier, `predict_proba(row)`."""
-    outline = Outline(model)
-    body = _sharing(outline, 0, 0) if outline.is_fractional else _choosing(outline, 0)
-    start = ["share0 = 1.0"] * outline.is_fractional
+    order = BranchOrder(model)
+    body = _sharing(order, 0, 0) if order.is_fractional else _choosing(order, 0)
+    start = ["share0 = 1.0"] * order.is_fractional
     leaves = ['"""Each leaf that the row reaches, with the share of the row that gets there."""', *start, *body]
     parts = [
-        HEAD + "\n" + "\n".join(_constants(outline)) + "\n",
-        CLASSIFIER if outline.tree.is_classifier else REGRESSOR,
+        HEAD + "\n" + "\n".join(_constants(order)) + "\n",
+        CLASSIFIER if order.tree.is_classifier else REGRESSOR,
         APPLY,
         "\n".join(["\ndef _leaves(x):", *_indented(leaves), ""]),
         READING,
@@ -122,13 +122,13 @@ def to_python(model: Any) -> str:
     return "\n".join(parts)
 
 
-def _constants(outline: Outline) -> Iterator[str]:
-    tree, classes = outline.tree, outline.tree.schema.classes
+def _constants(order: BranchOrder) -> Iterator[str]:
+    tree, classes = order.tree, order.tree.schema.classes
     yield f"TARGET = {tree.schema.target!r}"
     if classes:
         yield f"CLASSES = {list(classes)!r}"
     yield "COLUMNS = {"
-    for feature in outline.features:
+    for feature in order.features:
         yield f"    {feature.name!r}: {_set(feature.categories) if feature.kind == 'category' else repr(feature.kind)},"
     yield "}"
     yield "LEAVES = {"
@@ -139,27 +139,27 @@ def _constants(outline: Outline) -> Iterator[str]:
     yield "}"
 
 
-def _choosing(outline: Outline, node: int) -> Iterator[str]:
+def _choosing(order: BranchOrder, node: int) -> Iterator[str]:
     """Statements that return a row's one leaf."""
     last = node
-    for siblings, last in outline.spine(node):  # noqa: B007
+    for siblings, last in order.spine(node):  # noqa: B007
         for child in siblings:
-            condition = outline.conditions[child]
+            condition = order.conditions[child]
             yield f"if {_takes(condition)}:{_date_note(condition.test)}"
-            yield from _indented(list(_choosing(outline, child)))
-    yield f"return [({last}, 1.0)]{_leaf_note(outline, last)}"
+            yield from _indented(list(_choosing(order, child)))
+    yield f"return [({last}, 1.0)]{_leaf_note(order, last)}"
 
 
-def _sharing(outline: Outline, node: int, level: int) -> Iterator[str]:
+def _sharing(order: BranchOrder, node: int, level: int) -> Iterator[str]:
     """Statements that yield every leaf with a share of the row. Each level of nesting has its own variable."""
     last = node
-    for siblings, last in outline.spine(node):
+    for siblings, last in order.spine(node):
         for child in siblings:
-            condition = outline.conditions[child]
+            condition = order.conditions[child]
             yield f"if share{level + 1} := share{level} * ({_share(condition)}):{_date_note(condition.test)}"
-            yield from _indented(list(_sharing(outline, child, level + 1)))
-        yield f"share{level} *= {_share(outline.conditions[last])}"
-    yield f"yield {last}, share{level}{_leaf_note(outline, last)}"
+            yield from _indented(list(_sharing(order, child, level + 1)))
+        yield f"share{level} *= {_share(order.conditions[last])}"
+    yield f"yield {last}, share{level}{_leaf_note(order, last)}"
 
 
 def _takes(condition: Condition) -> str:
@@ -207,8 +207,8 @@ def _date_note(test: Test) -> str:
     return f"  # {date}" if (date := date_of(test)) else ""
 
 
-def _leaf_note(outline: Outline, leaf: int) -> str:
-    return f"  # {outline.tree.predictions.item(leaf)!r}"
+def _leaf_note(order: BranchOrder, leaf: int) -> str:
+    return f"  # {order.tree.predictions.item(leaf)!r}"
 
 
 def _indented(lines: list[str]) -> Iterator[str]:

@@ -14,7 +14,7 @@ from hornbeam.errors import HornbeamError
 from hornbeam.files.cells import Cells, row_numbers
 from hornbeam.files.dates import read_dates
 from hornbeam.files.encoding import Buffer, to_utf8
-from hornbeam.files.layout import check_names
+from hornbeam.files.header import check_names
 from hornbeam.files.options import ReadOptions
 from hornbeam.files.report import Report
 from hornbeam.files.unpacking import BYTES_PER_CELL, check_unpacked, most_bytes, too_large

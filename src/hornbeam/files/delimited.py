@@ -15,7 +15,7 @@ import polars as pl
 from hornbeam.errors import HornbeamError
 from hornbeam.files.cells import Cells, row_numbers
 from hornbeam.files.encoding import Buffer, to_utf8
-from hornbeam.files.layout import HEAD_ROWS, Rows, find_start, name_columns
+from hornbeam.files.header import HEAD_ROWS, Rows, find_start, name_columns
 from hornbeam.files.numbers import PLAIN
 from hornbeam.files.options import ReadOptions, option
 from hornbeam.files.report import Report, counted

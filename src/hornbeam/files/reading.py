@@ -18,8 +18,8 @@ from hornbeam.files.cells import Cells
 from hornbeam.files.declared import is_parquet, read_arff, read_parquet, read_parquet_rows
 from hornbeam.files.delimited import read_delimited
 from hornbeam.files.encoding import Buffer
+from hornbeam.files.header import INDEX_NAMES, tidy_name
 from hornbeam.files.kinds import ColumnReader
-from hornbeam.files.layout import INDEX_NAMES, tidy_name
 from hornbeam.files.names import find_columns
 from hornbeam.files.options import ReadOptions
 from hornbeam.files.report import Report, counted

@@ -10,7 +10,7 @@ import polars as pl
 
 from hornbeam.errors import HornbeamError
 from hornbeam.files.cells import Cells, row_numbers
-from hornbeam.files.layout import HEAD_ROWS, find_start, name_columns
+from hornbeam.files.header import HEAD_ROWS, find_start, name_columns
 from hornbeam.files.names import find_columns
 from hornbeam.files.numbers import PLAIN, marks_shown
 from hornbeam.files.options import ReadOptions, option

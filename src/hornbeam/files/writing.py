@@ -13,13 +13,13 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from hornbeam.atomic import replacing
 from hornbeam.errors import HornbeamError
 from hornbeam.files.kinds import flattened
 from hornbeam.files.numbers import is_number
 from hornbeam.files.reading import FilePath, naming
 from hornbeam.files.report import counted, quoted
 from hornbeam.files.sets import file_set
+from hornbeam.runtime.atomic import replacing
 
 TYPED_SUFFIXES = (".parquet", ".xlsx")
 _FORMULA = r"^(?:\s*[=＝]|\s*[-+@＋－＠]\s*\S|[\t\r])"  # a sign alone, as in the classes + and -, is not one

@@ -8,10 +8,10 @@ import heapq
 
 import numpy as np
 
-from hornbeam.grow.rules import JUST_UNDER
+from hornbeam.grow.parameters import JUST_UNDER
 
 
-class Contenders:
+class BestSplits:
     """The best `n_splits` two-way splits so far."""
 
     def __init__(self, n_splits: int) -> None:

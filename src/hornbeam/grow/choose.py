@@ -4,17 +4,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.grow.bins import arrange_subsets, goes_left
-from hornbeam.grow.columns import GAP_CODE, SORTED, Columns
-from hornbeam.grow.histograms import Bins, Workspace, fill_histogram, take_bins
-from hornbeam.grow.level import Level, Rows
-from hornbeam.grow.rules import Rules
-from hornbeam.grow.search import fill_pool
-from hornbeam.grow.selection import NO_FEATURE, select
-from hornbeam.grow.sorting import FLAG_BITS, GAP
-from hornbeam.grow.tally import Tally, start_tally
-from hornbeam.jit import inlined, jitable, kernel
-from hornbeam.tree.layout import CUT, EQUALS, MULTIWAY, SUBSET, UNKNOWN
+from hornbeam.grow.columns.histograms import Bins, Workspace, fill_histogram, take_bins
+from hornbeam.grow.columns.prepare import GAP_CODE, SORTED, Columns
+from hornbeam.grow.columns.sorting import FLAG_BITS, GAP
+from hornbeam.grow.level import Level, LevelRows
+from hornbeam.grow.parameters import Parameters
+from hornbeam.grow.search.candidates import fill_pool
+from hornbeam.grow.search.groups import arrange_subsets, goes_left
+from hornbeam.grow.search.selection import NO_FEATURE, select
+from hornbeam.grow.search.tally import Tally, start_tally
+from hornbeam.runtime.jit import inlined, jitable, kernel
+from hornbeam.tree.arrays import CUT, EQUALS, MULTIWAY, SUBSET, UNKNOWN
 
 
 class Tests(NamedTuple):
@@ -30,7 +30,7 @@ def choose(
     level: Level,
     columns: Columns,
     class_weight: np.ndarray,
-    rules: Rules,
+    rules: Parameters,
     candidates: np.ndarray,
     space: Workspace,
     found: Tests,
@@ -67,7 +67,7 @@ def _find_categories(
     index: int,
     columns: Columns,
     class_weight: np.ndarray,
-    rules: Rules,
+    rules: Parameters,
     space: Workspace,
     test: Any,
     found: Tests,
@@ -83,7 +83,7 @@ def _find_categories(
 
 
 @inlined
-def name_categories(tally: Tally, rules: Rules, bins: Bins, bud: Any, test: Any, found: Tests) -> None:
+def name_categories(tally: Tally, rules: Parameters, bins: Bins, bud: Any, test: Any, found: Tests) -> None:
     """Turn the number of a SUBSET or EQUALS candidate, in `test["low"]`, into its categories."""
     if test["kind"] == EQUALS:
         test["low"] = bins.codes[test["low"]]
@@ -111,7 +111,9 @@ def claim_items(found: Tests, test: Any, count: int) -> None:
 
 
 @jitable
-def assign(rows: Rows, bud: Any, columns: Columns, test: Any, items: np.ndarray, branch_of_code: np.ndarray) -> None:
+def assign(
+    rows: LevelRows, bud: Any, columns: Columns, test: Any, items: np.ndarray, branch_of_code: np.ndarray
+) -> None:
     """Give a branch to the rows that have none yet and that the test decides. A cut's entries become its rows."""
     start, stop = bud["start"], bud["stop"]
     row, branch = rows.row[start:stop], rows.branch[start:stop]

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from hornbeam.jit import inlined, kernel
+from hornbeam.runtime.jit import inlined, kernel
 
 GINI = 0
 ENTROPY = 1

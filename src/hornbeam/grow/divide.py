@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.grow.columns import SORTED
-from hornbeam.grow.level import Level, Rows, weight_at
-from hornbeam.grow.rules import FRACTIONAL
-from hornbeam.grow.sorting import FLAG_BITS, GAP, NEW_VALUE
-from hornbeam.jit import inlined, jitable, kernel
-from hornbeam.tree.layout import EVERY_BRANCH, TIE, UNKNOWN
+from hornbeam.grow.columns.prepare import SORTED
+from hornbeam.grow.columns.sorting import FLAG_BITS, GAP, NEW_VALUE
+from hornbeam.grow.level import Level, LevelRows, weight_at
+from hornbeam.grow.parameters import FRACTIONAL
+from hornbeam.runtime.jit import inlined, jitable, kernel
+from hornbeam.tree.arrays import EVERY_BRANCH, TIE, UNKNOWN
 
 # A move is a row's place in its child, shifted past these two flags. They serve splits with two branches.
 TO_FIRST = 1
@@ -83,7 +83,7 @@ def heaviest_child(family: np.ndarray) -> int:
 
 @kernel
 def divide_rows(
-    level: Level, children: np.ndarray, new: Rows, in_place: bool, moves: np.ndarray, filled: np.ndarray
+    level: Level, children: np.ndarray, new: LevelRows, in_place: bool, moves: np.ndarray, filled: np.ndarray
 ) -> None:
     """Place the children in `new`, copy their rows there, and note each row's move.
 
@@ -124,7 +124,7 @@ def divide_rows(
 
 
 @inlined
-def _put_row(new: Rows, place: int, row: int, weight: float) -> None:
+def _put_row(new: LevelRows, place: int, row: int, weight: float) -> None:
     new.row[place] = row
     if len(new.weight):
         new.weight[place] = weight

@@ -9,22 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam import progress
 from hornbeam.data.table import NO_WEIGHTS, Sample
-from hornbeam.grow.best_first import Contenders
+from hornbeam.grow.best_first import BestSplits
 from hornbeam.grow.choose import Tests, choose
-from hornbeam.grow.columns import prepare_columns
+from hornbeam.grow.columns.histograms import Workspace, new_workspace
+from hornbeam.grow.columns.prepare import prepare_columns
+from hornbeam.grow.columns.sorting import FLAG_BITS
 from hornbeam.grow.divide import TO_FIRST, count_children, divide_entries, divide_rows, keep_entries
-from hornbeam.grow.histograms import Workspace, new_workspace
-from hornbeam.grow.level import TEST, Labels, Level, Rows, describe
-from hornbeam.grow.oblique.slant import Slanter
+from hornbeam.grow.level import TEST, Labels, Level, LevelRows, describe
+from hornbeam.grow.oblique.improve import ObliqueSearch
+from hornbeam.grow.parameters import ANY_SUBSET, BRANCH_EACH, GROUPINGS, SURROGATE, make_parameters
 from hornbeam.grow.record import Record
-from hornbeam.grow.rules import ANY_SUBSET, BRANCH_EACH, GROUPINGS, SURROGATE, make_rules
-from hornbeam.grow.search import CANDIDATE, search
-from hornbeam.grow.sorting import FLAG_BITS
-from hornbeam.grow.surrogates import MAX_SURROGATES, adopt_surrogates, mark_sides, search_surrogates
-from hornbeam.threads import ALONE, Team
-from hornbeam.tree.layout import ITEM
+from hornbeam.grow.search.candidates import CANDIDATE, search
+from hornbeam.grow.search.surrogates import MAX_SURROGATES, adopt_surrogates, mark_sides, search_surrogates
+from hornbeam.runtime import jit, progress
+from hornbeam.runtime.threads import ALONE, Team
+from hornbeam.tree.arrays import ITEM
 from hornbeam.tree.settings import Settings
 from hornbeam.tree.tree import Tree
 
@@ -33,6 +33,7 @@ from hornbeam.tree.tree import Tree
 BATCH_CELLS = 1 << 20
 # Less work than this is not worth handing to another thread.
 SHARED_CELLS = 1 << 16
+UNCOMPILED_SECONDS_A_CELL = 2.5e-6  # on each level
 
 
 class Batch(NamedTuple):
@@ -47,6 +48,10 @@ class Batch(NamedTuple):
     share: float = 1.0  # of the whole tree's work, for showing progress
 
 
+def expect_growth(n_rows: int, n_features: int, n_trees: int = 1) -> None:
+    jit.expect(n_trees * n_rows * n_features * math.log2(n_rows + 1) * UNCOMPILED_SECONDS_A_CELL)
+
+
 def scale_for(largest_target: float) -> float:
     """A power of two changes no digit, and keeps squares of the target far from overflow and underflow."""
     return math.ldexp(1.0, -max(math.frexp(largest_target)[1], -1000))
@@ -58,7 +63,7 @@ class Grower:
     def __init__(self, sample: Sample, settings: Settings, team: Team = ALONE) -> None:
         self.sample, self.settings = sample, settings
         self.columns, self.entries = prepare_columns(sample, GROUPINGS[settings.categorical_split], team)
-        self.slanter = Slanter(sample, settings.max_oblique_features) if settings.max_oblique_features else None
+        self.oblique = ObliqueSearch(sample, settings.max_oblique_features) if settings.max_oblique_features else None
         self.workspaces: list[Workspace] = []  # that no thread is using
         classes = sample.schema.classes
         self.target_scale = 1.0 if classes else scale_for(np.abs(sample.target).max())
@@ -96,20 +101,20 @@ class Growth:
 
     def __init__(self, grower: Grower, rows: np.ndarray, weights: np.ndarray, entries: np.ndarray) -> None:
         self.columns, self.labels = grower.columns, grower.labels
-        self.slanter = grower.slanter if grower.slanter and grower.slanter.max_terms > 1 else None
+        self.oblique = grower.oblique if grower.oblique and grower.oblique.max_terms > 1 else None
         settings, features = grower.settings, grower.sample.schema.features
         self.n_features = len(features)
         self.width = len(self.labels.class_weight)
         counts = [len(feature.categories) for feature in features]
         total_weight = float(weights.sum()) if len(weights) else len(rows)
-        self.rules = make_rules(settings, total_weight, min(counts), grower.target_scale)
+        self.rules = make_parameters(settings, total_weight, min(counts), grower.target_scale)
         self.most_children = max(2, *counts) if self.rules.grouping == BRANCH_EACH else 2
         self.tests_a_node = 1 + MAX_SURROGATES if self.rules.missing == SURROGATE else 1
         lists_categories = self.rules.grouping == ANY_SUBSET or self.rules.missing == SURROGATE
         self.items_a_test = max(counts) if lists_categories else 0
         self.by_levels = settings.max_leaf_nodes is not None
-        self.contenders = (
-            Contenders(self.rules.max_branches - 1) if self.by_levels and self.most_children == 2 else None
+        self.best_splits = (
+            BestSplits(self.rules.max_branches - 1) if self.by_levels and self.most_children == 2 else None
         )
         self.workspaces = grower.workspaces
         self.done = 0.0
@@ -163,12 +168,12 @@ class Growth:
             team, lambda span, space: search(level, columns, class_weight, rules, span, space, candidates)
         )
         n_items = self.tests_a_node * min(batch.n_open, n_buds * self.items_a_test)
-        n_items += n_buds * self.slanter.max_terms if self.slanter else 0
+        n_items += n_buds * self.oblique.max_terms if self.oblique else 0
         found = Tests(np.zeros(n_buds * self.tests_a_node, TEST), np.empty(n_items, ITEM), np.zeros(1, np.int64))
         space = self._borrow_workspace()
         n_children = choose(level, columns, class_weight, rules, candidates, space, found)
-        if self.slanter:
-            self.slanter.improve(level, batch.largest, class_weight, rules, found)
+        if self.oblique:
+            self.oblique.improve(level, batch.largest, class_weight, rules, found)
         if rules.missing == SURROGATE:
             sides = np.zeros((n_buds, 3))
             mark_sides(level, sides)
@@ -187,11 +192,11 @@ class Growth:
             entries = np.empty((self.n_features, n_places), np.uint32)
             rows = _new_rows(np.empty(n_places, np.uint32), np.empty(n_places), entries)
         else:
-            rows = Rows(batch.spare_row, batch.spare_weight, old.target, old.branch, old.entries)
+            rows = LevelRows(batch.spare_row, batch.spare_weight, old.target, old.branch, old.entries)
         divide_rows(level, buds, rows, not n_spread, batch.moves, np.empty(self.most_children, np.int64))
         children = self._describe(Level(buds, stats, rows), None if n_spread else batch, batch.share)
-        if self.contenders:
-            self.contenders.close_hopeless(buds)
+        if self.best_splits:
+            self.best_splits.close_hopeless(buds)
 
         def divide_span(span: tuple[int, int]) -> None:
             spare = np.empty((n_places if n_spread else batch.largest) + 1, np.uint32)
@@ -227,7 +232,7 @@ class Growth:
             return new_workspace(self.columns, self.width)
 
 
-def _new_rows(rows: np.ndarray, weights: np.ndarray, entries: np.ndarray) -> Rows:
-    return Rows(
+def _new_rows(rows: np.ndarray, weights: np.ndarray, entries: np.ndarray) -> LevelRows:
+    return LevelRows(
         rows, weights if len(weights) else NO_WEIGHTS, np.empty(len(rows)), np.empty(len(rows), np.int32), entries
     )

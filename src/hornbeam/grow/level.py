@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.grow.criteria import SQUARED_ERROR, impurity, mass, size
-from hornbeam.grow.rules import Rules
-from hornbeam.jit import inlined, jitable, kernel
-from hornbeam.tree.layout import TIE
+from hornbeam.grow.parameters import Parameters
+from hornbeam.runtime.jit import inlined, jitable, kernel
+from hornbeam.tree.arrays import TIE
 
 # A node while it grows.
 BUD = np.dtype(
@@ -51,7 +51,7 @@ TEST = np.dtype(
 )
 
 
-class Rows(NamedTuple):
+class LevelRows(NamedTuple):
     """By place."""
 
     row: np.ndarray  # in the sample
@@ -69,7 +69,7 @@ class Labels(NamedTuple):
 class Level(NamedTuple):
     buds: np.ndarray
     stats: np.ndarray  # buds × statistics
-    rows: Rows
+    rows: LevelRows
 
 
 @inlined
@@ -84,7 +84,7 @@ def tolerance(bud: Any) -> float:
 
 
 @kernel
-def describe(level: Level, labels: Labels, rules: Rules, ranks: np.ndarray) -> tuple[int, int]:
+def describe(level: Level, labels: Labels, rules: Parameters, ranks: np.ndarray) -> tuple[int, int]:
     """Fill in each bud's statistics and its rows' targets. Returns the rows in open buds, and in the largest."""
     n_open = largest = 0
     for index in range(len(level.buds)):
@@ -104,7 +104,7 @@ def describe(level: Level, labels: Labels, rules: Rules, ranks: np.ndarray) -> t
 
 
 @inlined
-def weigh(bud: Any, stats: np.ndarray, class_weight: np.ndarray, rules: Rules) -> bool:
+def weigh(bud: Any, stats: np.ndarray, class_weight: np.ndarray, rules: Parameters) -> bool:
     """Fill in what follows from a bud's statistics, and return whether it is open. Squared error is set beforehand."""
     if rules.criterion != SQUARED_ERROR:
         bud["impurity"] = impurity(rules.criterion, stats, class_weight)

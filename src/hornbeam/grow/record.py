@@ -8,12 +8,12 @@ from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError
 from hornbeam.grow.best_first import beyond_the_best
 from hornbeam.grow.choose import Tests
-from hornbeam.grow.columns import Columns, neighbour_values
+from hornbeam.grow.columns.prepare import Columns, neighbour_values
 from hornbeam.grow.level import BUD, TEST
 from hornbeam.grow.thresholds import place_thresholds
-from hornbeam.jit import jitable, kernel
+from hornbeam.runtime.jit import jitable, kernel
+from hornbeam.tree.arrays import CUT, ITEM, NODE, SPLIT, TIE, Routes
 from hornbeam.tree.compact import compact
-from hornbeam.tree.layout import CUT, ITEM, NODE, SPLIT, TIE, Routes
 from hornbeam.tree.settings import Settings
 from hornbeam.tree.tree import Tree
 

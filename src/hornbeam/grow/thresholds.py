@@ -6,7 +6,7 @@ import numpy as np
 
 from hornbeam.data.column import MICROSECONDS_A_DAY, to_microseconds
 from hornbeam.data.table import Sample, group_by
-from hornbeam.jit import jitable, kernel
+from hornbeam.runtime.jit import jitable, kernel
 
 LEEWAY = 1e-3  # of the gap, on each side of the midpoint
 BEFORE_INFINITY = 1e308

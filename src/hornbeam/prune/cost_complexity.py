@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from hornbeam.checks import non_negative, whole_number
+from hornbeam.data.folds import make_folds
 from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError, check_choice
-from hornbeam.prune.folds import make_folds
 from hornbeam.prune.held_out import RemoteRows, held_out_losses
 from hornbeam.prune.pruner import Evidence, Pruner, Verdict, training_errors
 from hornbeam.prune.weakest_link import SAME_ALPHA, Sequence, weakest_links

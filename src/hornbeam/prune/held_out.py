@@ -1,11 +1,11 @@
-"""Setting rows aside, and each node's loss on them."""
+"""Each node's loss on held-out rows."""
 
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from hornbeam.data.table import Sample
-from hornbeam.jit import kernel
+from hornbeam.runtime.jit import kernel
 from hornbeam.tree.tree import Tree
 
 
@@ -22,21 +22,6 @@ class RemoteRows(Protocol):
     """Validation rows that are not in this process's memory, and are scored where they are."""
 
     def losses(self, tree: Tree, loss: str, unit: float) -> Losses: ...
-
-
-def deal(sample: Sample, n_parts: int, seed: int) -> np.ndarray:
-    labels = None if sample.schema.classes is None else sample.target.astype(np.uint16)
-    return deal_rows(len(sample), labels, n_parts, seed)
-
-
-def deal_rows(n_rows: int, labels: np.ndarray | None, n_parts: int, seed: int) -> np.ndarray:
-    """A part for each row, at random, with each label spread evenly."""
-    order = np.random.default_rng(seed).permutation(n_rows)
-    if labels is not None:
-        order = order[np.argsort(labels[order], kind="stable")]
-    parts = np.empty(n_rows, np.intp)
-    parts[order] = np.arange(n_rows) % n_parts
-    return parts
 
 
 def held_out_losses(tree: Tree, sample: Sample | RemoteRows, loss: str = "error", unit: float = 1.0) -> Losses:

@@ -7,14 +7,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from hornbeam.data.folds import Fold
 from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError, check_choice
 from hornbeam.prune.held_out import RemoteRows
-from hornbeam.threads import ALONE, Team
+from hornbeam.runtime.threads import ALONE, Team
 from hornbeam.tree.compact import compact
 from hornbeam.tree.tree import Tree
 
-Fold = tuple[np.ndarray, np.ndarray]  # a mask of the rows to grow on, and the rows to test on
 # Grows a tree on each fold, and returns what the function makes of each tree and its test rows.
 Regrow = Callable[[list[Fold], Callable[[Tree, Sample], Any]], list[Any]]
 

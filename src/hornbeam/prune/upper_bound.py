@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.jit import jitable, kernel
+from hornbeam.runtime.jit import jitable, kernel
 
 NEGLIGIBLE = 1e-6
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.jit import jitable, kernel
-from hornbeam.tree.layout import TIE
+from hornbeam.runtime.jit import jitable, kernel
+from hornbeam.tree.arrays import TIE
 from hornbeam.tree.tree import Tree
 
 EMPTY = -1

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from hornbeam.jit import jitable, kernel
-from hornbeam.tree.layout import EVERY_BRANCH, LEAF, Routes
+from hornbeam.runtime.jit import jitable, kernel
+from hornbeam.tree.arrays import EVERY_BRANCH, LEAF, Routes
 from hornbeam.tree.tree import Tree
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.data.schema import Feature, Value
-from hornbeam.tree.layout import CUT, EQUALS, EVERY_BRANCH, LINEAR, MULTIWAY, PRESENT, UNKNOWN
+from hornbeam.tree.arrays import CUT, EQUALS, EVERY_BRANCH, LINEAR, MULTIWAY, PRESENT, UNKNOWN
 from hornbeam.tree.tree import Tree
 
 

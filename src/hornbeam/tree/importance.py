@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hornbeam.tree.layout import LINEAR
+from hornbeam.tree.arrays import LINEAR
 from hornbeam.tree.sums import child_sums
 from hornbeam.tree.tree import Tree
 

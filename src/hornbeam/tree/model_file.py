@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 import msgspec
 import numpy as np
 
-from hornbeam.atomic import replacing
 from hornbeam.data.schema import MAX_CATEGORIES, MAX_CLASSES, Schema
 from hornbeam.errors import HornbeamError
-from hornbeam.tree import layout
-from hornbeam.tree.layout import EVERY_BRANCH, ITEM, NODE, SPLIT, Routes
+from hornbeam.runtime.atomic import replacing
+from hornbeam.tree import arrays
+from hornbeam.tree.arrays import EVERY_BRANCH, ITEM, NODE, SPLIT, Routes
 from hornbeam.tree.settings import CLASS_CRITERIA, Count, PruningPath, Settings
 from hornbeam.tree.sums import child_sums
 from hornbeam.tree.tree import Tree, tree_of
@@ -24,12 +24,12 @@ MAX_PIPED_BYTES = 1 << 26  # a pipe states no size, and may never end
 MAX_DAYS = 1e8  # about the range of a microsecond clock
 
 KINDS = {
-    "cut": layout.CUT,
-    "subset": layout.SUBSET,
-    "equals": layout.EQUALS,
-    "multiway": layout.MULTIWAY,
-    "present": layout.PRESENT,
-    "linear": layout.LINEAR,
+    "cut": arrays.CUT,
+    "subset": arrays.SUBSET,
+    "equals": arrays.EQUALS,
+    "multiway": arrays.MULTIWAY,
+    "present": arrays.PRESENT,
+    "linear": arrays.LINEAR,
 }
 KIND_NAMES = {kind: name for name, kind in KINDS.items()}
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e301)]
@@ -39,7 +39,7 @@ class Part(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=Fa
     pass
 
 
-class Split(Part):
+class SavedSplit(Part):
     kind: Literal["cut", "subset", "equals", "multiway", "present", "linear"]
     feature: Count
     threshold: float | None = 0.0  # null is minus infinity
@@ -48,11 +48,11 @@ class Split(Part):
     score: float = 0.0
 
 
-class Node(Part):
+class SavedNode(Part):
     weight: Amount
     stats: tuple[float, ...]
     impurity: Amount = 0.0
-    splits: tuple[Split, ...] = ()  # its own, and then its surrogates
+    splits: tuple[SavedSplit, ...] = ()  # its own, and then its surrogates
     missing: Count | None = None  # null is every branch
 
 
@@ -64,7 +64,7 @@ class Header(msgspec.Struct):
 class Model(Header, forbid_unknown_fields=True):
     schema: Schema
     settings: Settings
-    nodes: list[Node]
+    nodes: list[SavedNode]
     path: PruningPath | None = None
 
 
@@ -99,11 +99,14 @@ def load(path: str | os.PathLike[str]) -> Tree:
         raise HornbeamError(f"{path} is damaged, or is not a hornbeam model: {error}.") from None
 
 
-def _nodes_of(tree: Tree) -> list[Node]:
+def _nodes_of(tree: Tree) -> list[SavedNode]:
     items = tree.routes.items.tolist()
 
-    def split(kind: int, flipped: int, feature: int, threshold: float, first: int, count: int, score: float) -> Split:
-        return Split(KIND_NAMES[kind], feature, threshold, bool(flipped), tuple(items[first : first + count]), score)  # type: ignore[arg-type]
+    def split(
+        kind: int, flipped: int, feature: int, threshold: float, first: int, count: int, score: float
+    ) -> SavedSplit:
+        own_items = tuple(items[first : first + count])
+        return SavedSplit(KIND_NAMES[kind], feature, threshold, bool(flipped), own_items, score)  # type: ignore[arg-type]
 
     surrogates = [split(*record) for record in tree.routes.surrogates.tolist()]
     nodes = []
@@ -111,7 +114,7 @@ def _nodes_of(tree: Tree) -> list[Node]:
     for record, own, weight, stats, impurity in zip(*(column.tolist() for column in columns), strict=True):
         _, _, n_children, missing, first, count = record
         splits = (split(*own), *surrogates[first : first + count]) if n_children else ()
-        nodes.append(Node(weight, tuple(stats), impurity, splits, None if missing == EVERY_BRANCH else missing))
+        nodes.append(SavedNode(weight, tuple(stats), impurity, splits, None if missing == EVERY_BRANCH else missing))
     return nodes
 
 
@@ -122,7 +125,7 @@ def _tree_from(model: Model) -> Tree:
     parents: list[int] = [-1]
     records, splits, surrogates, items = [], [], [], []  # type: ignore[var-annotated]
 
-    def split_record(split: Split) -> tuple[Any, ...]:
+    def split_record(split: SavedSplit) -> tuple[Any, ...]:
         threshold = -math.inf if split.threshold is None else split.threshold
         first = len(items) if split.items else 0
         items.extend(split.items)
@@ -133,7 +136,7 @@ def _tree_from(model: Model) -> Tree:
         _require(len(node.stats) == len(schema.classes or [0]), f"node {number} has the wrong number of stats")
         if not node.splits:
             records.append((parents[number], 0, 0, EVERY_BRANCH, 0, 0))
-            splits.append((layout.LEAF, 0, 0, 0.0, 0, 0, 0.0))
+            splits.append((arrays.LEAF, 0, 0, 0.0, 0, 0, 0.0))
             continue
         n_children = _check_splits(node, schema, number)
         _require(len(parents) + n_children <= len(model.nodes), f"node {number} lacks children")
@@ -180,7 +183,7 @@ def _check_header(model: Model) -> None:
         _require((path.cv_error is None) == (path.cv_se is None), "its path has errors without standard errors")
 
 
-def _check_splits(node: Node, schema: Schema, number: int) -> int:
+def _check_splits(node: SavedNode, schema: Schema, number: int) -> int:
     """Returns the number of children."""
     n_children = 2
     for split in node.splits:

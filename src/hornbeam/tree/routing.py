@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.jit import inlined, jitable, kernel
-from hornbeam.tree.layout import CUT, EQUALS, EVERY_BRANCH, LINEAR, MULTIWAY, SUBSET, TIE, UNKNOWN, Routes
+from hornbeam.runtime.jit import inlined, jitable, kernel
+from hornbeam.tree.arrays import CUT, EQUALS, EVERY_BRANCH, LINEAR, MULTIWAY, SUBSET, TIE, UNKNOWN, Routes
 
 # Rows that descend together, so that the processor overlaps their waits for memory.
-FLOCK = 8
+ROW_BLOCK = 8
 SHORTCUT = np.dtype([("threshold", "f8"), ("feature", "u4"), ("first_child", "u4")])
 
 
@@ -77,25 +77,25 @@ def descend(routes: Routes, cuts: np.ndarray, X: np.ndarray, start: int, stop: i
 
     `cuts` are the tree's `shortcuts`.
     """
-    ends = np.empty(-(-(stop - start) // FLOCK) * FLOCK, np.uint32)
-    is_spread = _descend_in_flocks(routes, cuts, X, start, stop, ends)
+    ends = np.empty(-(-(stop - start) // ROW_BLOCK) * ROW_BLOCK, np.uint32)
+    is_spread = _descend_in_blocks(routes, cuts, X, start, stop, ends)
     return ends[: stop - start], is_spread
 
 
 @kernel
-def _descend_in_flocks(
+def _descend_in_blocks(
     routes: Routes, cuts: np.ndarray, X: np.ndarray, start: int, stop: int, ends: np.ndarray
 ) -> bool:
-    """Only a loop of fixed length is unrolled, so the last flock is filled up with copies of the last row."""
+    """Only a loop of fixed length is unrolled, so the last row_block is filled up with copies of the last row."""
     n_stopped, last = 0, np.uint64(max(stop - 1, 0))
-    for first in range(0, len(ends), FLOCK):
-        at = ends[first : first + FLOCK]
-        for lane in range(FLOCK):
+    for first in range(0, len(ends), ROW_BLOCK):
+        at = ends[first : first + ROW_BLOCK]
+        for lane in range(ROW_BLOCK):
             at[lane] = 0
         moved = 1
         while moved:
             moved = 0
-            for lane in range(FLOCK):
+            for lane in range(ROW_BLOCK):
                 node, row = at[lane], min(np.uint64(start + first + lane), last)
                 cut = cuts[node]
                 value = X[row, cut["feature"]]
@@ -104,7 +104,7 @@ def _descend_in_flocks(
                     child = np.uint32(_next_node(routes, int(np.int64(node)), X, int(np.int64(row))))
                 moved |= int(np.int64(child ^ node))
                 at[lane] = child
-        for lane in range(FLOCK):
+        for lane in range(ROW_BLOCK):
             n_stopped += int(cuts[at[lane]]["first_child"] != at[lane])
     return n_stopped > 0
 

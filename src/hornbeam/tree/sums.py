@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hornbeam.jit import kernel
+from hornbeam.runtime.jit import kernel
 
 # Costs within this share of each other are tied. It allows for the rounding in sums over millions of rows.
 SAME_COST = 1e-9

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam import jit
-from hornbeam.dask_bridge import is_dask, on_dask
 from hornbeam.data.features import encode_rows
 from hornbeam.data.schema import Schema
 from hornbeam.errors import HornbeamError
-from hornbeam.threads import Team, count_threads
-from hornbeam.tree.layout import LEAF, LINEAR, Routes
+from hornbeam.runtime import jit
+from hornbeam.runtime.dask_bridge import is_dask, on_dask
+from hornbeam.runtime.threads import Team, count_threads
+from hornbeam.tree.arrays import LEAF, LINEAR, Routes
 from hornbeam.tree.routing import blend, descend, list_visits, shortcuts
 from hornbeam.tree.settings import PruningPath, Settings
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.export.outline import Outline
+from hornbeam.export.branch_order import BranchOrder
 from hornbeam.export.sql.predicates import Predicates
 
 # SQL Server nests ten CASEs, and SQLite's parser has a stack of 100. Deeper levels are written out flat.
@@ -14,19 +14,19 @@ MAX_NESTING = 7
 
 
 class Cases:
-    def __init__(self, outline: Outline, predicates: Predicates) -> None:
-        self.outline, self.dialect = outline, predicates.dialect
-        self.takes = cache(lambda node: predicates.takes(outline.conditions[node]))
+    def __init__(self, order: BranchOrder, predicates: Predicates) -> None:
+        self.order, self.dialect = order, predicates.dialect
+        self.takes = cache(lambda node: predicates.takes(order.conditions[node]))
         self.written = 0
-        preorder = np.fromiter(outline.tree.preorder(), np.intp)
-        is_leaf = outline.tree.is_leaf[preorder]
+        preorder = np.fromiter(order.tree.preorder(), np.intp)
+        is_leaf = order.tree.is_leaf[preorder]
         self.leaves = preorder[is_leaf]  # in reading order, where each node's leaves are consecutive
         self.first_leaf = (is_leaf.cumsum() - is_leaf)[preorder.argsort()]
-        self.last_leaf = self.first_leaf + outline.n_leaves - 1
+        self.last_leaf = self.first_leaf + order.n_leaves - 1
 
     def outputs(self, labels: list[str]) -> list[str]:
         """The prediction, each class's probability and the leaf."""
-        tree = self.outline.tree
+        tree = self.order.tree
         prediction = [self._choice(tree.labels, labels.__getitem__)] if labels else []
         numbers = tree.probabilities if labels else tree.values
         leaf = self._choice(np.arange(tree.n_nodes), str)
@@ -39,7 +39,7 @@ class Cases:
         settled = changes[self.first_leaf] == changes[self.last_leaf]
 
         def arms(node: int, level: int) -> Iterator[tuple[list[str], str]]:
-            for siblings, largest in self.outline.spine(node):
+            for siblings, largest in self.order.spine(node):
                 if settled[node]:
                     break
                 for child in siblings:

@@ -13,7 +13,7 @@ from sqlglot.generator import Generator
 
 from hornbeam.data.schema import Value
 from hornbeam.errors import HornbeamError, check_choice
-from hornbeam.export.names import Names
+from hornbeam.export.new_names import Names
 
 UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 

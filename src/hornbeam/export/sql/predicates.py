@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from hornbeam.data.column import MICROSECONDS_A_DAY
 from hornbeam.data.schema import Feature, Value
-from hornbeam.export.categories import as_one_type, common_type
-from hornbeam.export.outline import date_of
+from hornbeam.export.branch_order import date_of
 from hornbeam.export.sql.dialects import Dialect
+from hornbeam.export.value_types import as_one_type, common_type
 from hornbeam.tree.conditions import Comparison, Condition, Membership, Test
 
 NEVER = "1 = 0"

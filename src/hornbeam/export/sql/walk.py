@@ -17,11 +17,11 @@ import numpy as np
 
 from hornbeam.data.schema import Feature
 from hornbeam.errors import HornbeamError
-from hornbeam.export.names import Names
-from hornbeam.export.outline import Outline
+from hornbeam.export.branch_order import BranchOrder
+from hornbeam.export.new_names import Names
 from hornbeam.export.sql.dialects import Dialect
 from hornbeam.export.sql.predicates import NEVER, Predicates, as_model_sees
-from hornbeam.tree.layout import TIE
+from hornbeam.tree.arrays import TIE
 from hornbeam.tree.tree import PROBABILITY_DECIMALS
 
 T = TypeVar("T")
@@ -80,16 +80,16 @@ SELECT * FROM {scored}
 
 
 class Walk:
-    def __init__(self, outline: Outline, dialect: Dialect, table: str, source: str, new_names: list[str]) -> None:
+    def __init__(self, order: BranchOrder, dialect: Dialect, table: str, source: str, new_names: list[str]) -> None:
         """`source` is what follows FROM, and `table` is the name by which it is then known."""
-        self.outline, self.tree, self.dialect = outline, outline.tree, dialect
+        self.order, self.tree, self.dialect = order, order.tree, dialect
         self.table, self.source, self.new_names = table, source, new_names
         prefix = "tree_" if table[1:-1].lower() in STEPS else ""
         self.steps = {step: prefix + step for step in STEPS}
         self.values = new_names[1:-1] or new_names[:1]  # the probabilities, or the predicted number
         names = Names([*OWN_NAMES, *self.steps.values(), *(name[1:-1] for name in self.values)], dialect.max_name_bytes)
-        self.columns = {feature.name: dialect.new_name(names, feature.name) for feature in outline.features}
-        self.read = {self.columns[feature.name]: self._read(feature) for feature in outline.features}
+        self.columns = {feature.name: dialect.new_name(names, feature.name) for feature in order.features}
+        self.read = {self.columns[feature.name]: self._read(feature) for feature in order.features}
 
     def query(self, labels: list[str]) -> str:
         dialect, scores = self.dialect, self.steps["scores"]
@@ -112,7 +112,7 @@ class Walk:
             columns=", ".join(self.read),
             carried=", ".join(carried.values()),
             whole=dialect.literal(1.0),
-            taken=self._taken(Predicates(dialect, carried, self.outline.features, nan_is_null=True)),
+            taken=self._taken(Predicates(dialect, carried, self.order.features, nan_is_null=True)),
             partition=", ".join(map(dialect.partition_key.format, carried.values())),
             mixes=",\n    ".join(f"{self._mix(value)} AS {value}" for value in self.values),
             margin=dialect.literal(1 + TIE),
@@ -126,7 +126,7 @@ class Walk:
 
     def _branches(self) -> str:
         parents, literal = self.tree.nodes["parent"].tolist(), self.dialect.literal
-        rows = [(parents[node], node, condition.missing_share) for node, condition in self.outline.conditions.items()]
+        rows = [(parents[node], node, condition.missing_share) for node, condition in self.order.conditions.items()]
         cells = [list(map(literal, row)) for row in [(-1, 0, 1.0), *rows]]
         return self.dialect.constant_table(self.steps["branches"], ["parent", "node", "share"], cells)
 
@@ -138,8 +138,8 @@ class Walk:
     def _taken(self, predicates: Predicates) -> str:
         """A CASE on the node. In a large tree, outer ones narrow the range of nodes first."""
         arms = []
-        for node, children in enumerate(self.outline.children):
-            by_rank = zip(*(self.outline.conditions[child].tests for child in children), strict=True)
+        for node, children in enumerate(self.order.children):
+            by_rank = zip(*(self.order.conditions[child].tests for child in children), strict=True)
             tests = chain.from_iterable(zip(map(predicates.holds, rank), children, strict=True) for rank in by_rank)
             if whens := [f"\n        WHEN {test} THEN {child}" for test, child in tests if test != NEVER]:
                 arms.append((node, f"CASE{''.join(whens)} END"))

@@ -7,23 +7,23 @@ import numpy as np
 
 from hornbeam.grow.criteria import SQUARED_ERROR, mass
 from hornbeam.grow.level import weight_at
-from hornbeam.grow.oblique.plane import Node
-from hornbeam.grow.tally import Tally, clear
-from hornbeam.jit import inlined, jitable
+from hornbeam.grow.oblique.plane import PlaneRows
+from hornbeam.grow.search.tally import Tally, clear
+from hornbeam.runtime.jit import inlined, jitable
 
 NEWTON_STEPS = 3  # each fit starts from the last
 RIDGE = 0.1  # in rows; it keeps the plane finite where the sides separate
 NO_COLUMN = -1
 
 
-class Fit(NamedTuple):
+class LogisticFit(NamedTuple):
     pulls: np.ndarray  # by place: how much the row gains on the right, or loses if negative
     system: np.ndarray  # the Hessian's Cholesky factor, and then two lines of scratch
     moments: np.ndarray  # by column: its mean, 1 / its deviation (0 if unusable), and then scratch
 
 
 @jitable
-def set_pulls(node: Node, tally: Tally, criterion: int, pulls: np.ndarray) -> None:
+def set_pulls(node: PlaneRows, tally: Tally, criterion: int, pulls: np.ndarray) -> None:
     """Each row's fall in squared error under the right side's mean rather than that of `tally.best_left`."""
     left, right, by_class = tally.best_left, tally.right, tally.left
     for k in range(len(left)):
@@ -49,7 +49,7 @@ def set_pulls(node: Node, tally: Tally, criterion: int, pulls: np.ndarray) -> No
 
 
 @jitable
-def measure_columns(X: np.ndarray, node: Node, moments: np.ndarray) -> None:
+def measure_columns(X: np.ndarray, node: PlaneRows, moments: np.ndarray) -> None:
     """A column that is constant in the node, or holds an infinity, is unusable."""
     mean, inverse, weight, spread = moments[0], moments[1], moments[2], moments[3]
     for line in range(4):
@@ -71,7 +71,7 @@ def measure_columns(X: np.ndarray, node: Node, moments: np.ndarray) -> None:
 
 
 @jitable
-def refit(node: Node, fit: Fit, plane: np.ndarray) -> None:
+def refit(node: PlaneRows, fit: LogisticFit, plane: np.ndarray) -> None:
     """Newton's method from the plane given. A gap counts as the column's mean."""
     size = len(plane)
     factor, gradient, point = fit.system, fit.system[-2, :size], fit.system[-1, :size]
@@ -101,7 +101,7 @@ def refit(node: Node, fit: Fit, plane: np.ndarray) -> None:
 
 
 @jitable
-def best_new_column(X: np.ndarray, node: Node, fit: Fit, plane: np.ndarray, chosen: np.ndarray) -> int:
+def best_new_column(X: np.ndarray, node: PlaneRows, fit: LogisticFit, plane: np.ndarray, chosen: np.ndarray) -> int:
     """The column that the score test expects to improve the plane most, or NO_COLUMN. `refit` must have run."""
     size = len(plane)
     mean, inverse, gradient, own, cross = (
@@ -154,7 +154,7 @@ def _centred(value: float, mean: float, scale: float) -> float:
 
 
 @inlined
-def _row_terms(node: Node, pull: float, plane: np.ndarray, place: int, point: np.ndarray) -> tuple[float, float]:
+def _row_terms(node: PlaneRows, pull: float, plane: np.ndarray, place: int, point: np.ndarray) -> tuple[float, float]:
     """The row's residual and curvature. Its coordinates, after a leading 1, go in `point`."""
     point[0] = 1.0
     height = plane[0]

@@ -7,18 +7,18 @@ import numpy as np
 
 from hornbeam.grow.criteria import add_row, impurity
 from hornbeam.grow.level import tolerance, weight_at
-from hornbeam.grow.rules import Rules
-from hornbeam.grow.search import fill_pool
-from hornbeam.grow.tally import NO_GAIN, Bar, Tally, add, clear, copy, improve
-from hornbeam.jit import inlined, jitable
-from hornbeam.tree.layout import UNKNOWN
+from hornbeam.grow.parameters import Parameters
+from hornbeam.grow.search.candidates import fill_pool
+from hornbeam.grow.search.tally import NO_GAIN, Limits, Tally, add, clear, copy, improve
+from hornbeam.runtime.jit import inlined, jitable
+from hornbeam.tree.arrays import UNKNOWN
 
 N_BINS = 64
 # Off centre, so that symmetrical data puts no row on the edge of a bin, where rounding would decide its side.
 EDGE_OFFSET = 1 / math.pi
 
 
-class Node(NamedTuple):
+class PlaneRows(NamedTuple):
     """A node's rows, by place."""
 
     rows: np.ndarray
@@ -36,7 +36,9 @@ class Cut(NamedTuple):
 
 
 @jitable
-def best_parallel_cut(node: Node, plane: np.ndarray, width: float, tally: Tally, rules: Rules, bud: Any) -> Cut:
+def best_parallel_cut(
+    node: PlaneRows, plane: np.ndarray, width: float, tally: Tally, rules: Parameters, bud: Any
+) -> Cut:
     """`plane` is an offset and then the coefficients. Cuts are tried most finely within `width` of it.
 
     Binning the heights spares a sort. The best cut's left side stays in `tally.best_left`.
@@ -56,7 +58,7 @@ def best_parallel_cut(node: Node, plane: np.ndarray, width: float, tally: Tally,
             stats[-1] = 1.0
         add_row(rules.criterion, stats, node.target[place], weight_at(node.weights, place))
     place_gaps = fill_pool(tally, rules)
-    bar = Bar(
+    limits = Limits(
         rules.criterion, rules.min_leaf, impurity(rules.criterion, tally.pool, tally.class_weight), tolerance(bud)
     )
     best = Cut(NO_GAIN, 0.0, UNKNOWN)
@@ -67,7 +69,7 @@ def best_parallel_cut(node: Node, plane: np.ndarray, width: float, tally: Tally,
         last = -1
         for index in range(N_BINS):
             if bins[index, -1]:
-                gain = improve(tally, bar, best.gain) if last >= 0 else NO_GAIN
+                gain = improve(tally, limits, best.gain) if last >= 0 else NO_GAIN
                 if gain > best.gain:
                     best = Cut(gain, _edge((last + 1 + index) // 2, width), side if place_gaps else UNKNOWN)
                 add(bins[index], 1.0, tally.left)

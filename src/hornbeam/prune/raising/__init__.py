@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from hornbeam import jit, progress
 from hornbeam.data.table import Sample
 from hornbeam.grow.criteria import BEST_GAIN, CRITERIA, impurities
 from hornbeam.prune.pruner import Verdict
-from hornbeam.prune.raising.judging import TRIAL_FLOCK, judge_nodes
+from hornbeam.prune.raising.judging import TRIAL_BLOCK, judge_nodes
 from hornbeam.prune.raising.runs import ENTRY, NO_ROOM, NOTE, RUN, State
 from hornbeam.prune.upper_bound import Bound
-from hornbeam.threads import Team
-from hornbeam.tree.layout import LINEAR, SUBSET
+from hornbeam.runtime import jit, progress
+from hornbeam.runtime.threads import Team
+from hornbeam.tree.arrays import LINEAR, SUBSET
 from hornbeam.tree.sums import SAME_COST, child_sums
 from hornbeam.tree.tree import ROWS_FOR_THREADS, UNCOMPILED_SECONDS_A_STEP, Tree
 
@@ -37,8 +37,8 @@ def prune_with_raising(tree: Tree, training: Sample, bound: Bound, shows_working
         arena, stacks = np.empty(ROOM_A_ROW * len(entries), ENTRY), np.empty((2, n_nodes + 1), np.int64)
         arena[: len(entries)] = entries
         runs[0, place], stacks[0, :2] = (0, len(entries), len(entries), 0.0), (1, place)
-        branches, flock = np.empty(len(entries), np.int32), np.empty((2, TRIAL_FLOCK), np.uint32)
-        return State(counts, notes, stand_ins, runs, stacks, arena, branches, trial_counts, flock)
+        branches, row_block = np.empty(len(entries), np.int32), np.empty((2, TRIAL_BLOCK), np.uint32)
+        return State(counts, notes, stand_ins, runs, stacks, arena, branches, trial_counts, row_block)
 
     def advance(state: State, one_step: bool = False) -> State:
         while state.stacks[0, 0] and not team.stopping:

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.grow.tally import add, clear, copy
-from hornbeam.jit import inlined, kernel
+from hornbeam.grow.search.tally import add, clear, copy
 from hornbeam.prune.raising.runs import NO_ROOM, State, count_classes, divide_run
 from hornbeam.prune.upper_bound import Bound, estimated_errors
-from hornbeam.tree.layout import TIE, Routes
+from hornbeam.runtime.jit import inlined, kernel
+from hornbeam.tree.arrays import TIE, Routes
 from hornbeam.tree.routing import node_branch
 
 # C4.5 prefers the simpler tree unless the other saves more than this many estimated errors.
 SLACK = 0.1
-TRIAL_FLOCK = 16  # rows that descend together, so that the processor overlaps their waits for memory
+TRIAL_BLOCK = 16  # rows that descend together, so that the processor overlaps their waits for memory
 
 
 @kernel
@@ -113,11 +113,11 @@ def _try_other_rows(
     changed[0] = 0
     for first, stop in ((whole["start"], own["start"]), (own["stop"], whole["stop"])):
         while first < stop and errors <= limit:
-            entries = state.arena[first : min(first + TRIAL_FLOCK, stop)]
+            entries = state.arena[first : min(first + TRIAL_BLOCK, stop)]
             first += len(entries)
             steps += _find_leaves(routes, X, top, entries, state)
             for i in range(len(entries)):
-                errors += _add_to_leaf(state.flock[0, i], entries[i], bound, state)
+                errors += _add_to_leaf(state.row_block[0, i], entries[i], bound, state)
     for i in range(changed[0]):
         state.notes[changed[1 + i]]["is_changed"] = False
     return errors, steps
@@ -125,8 +125,8 @@ def _try_other_rows(
 
 @inlined
 def _find_leaves(routes: Routes, X: np.ndarray, top: int, entries: np.ndarray, state: State) -> int:
-    """Take a flock of rows down from `top`. Returns the steps that this took."""
-    ends, moving = state.flock[0], state.flock[1]
+    """Take a row_block of rows down from `top`. Returns the steps that this took."""
+    ends, moving = state.row_block[0], state.row_block[1]
     count, steps = len(entries), 0
     for i in range(count):
         ends[i], moving[i] = top, i

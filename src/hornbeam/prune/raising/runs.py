@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.grow.tally import clear
-from hornbeam.jit import inlined, jitable
-from hornbeam.tree.layout import EVERY_BRANCH, Routes
+from hornbeam.grow.search.tally import clear
+from hornbeam.runtime.jit import inlined, jitable
+from hornbeam.tree.arrays import EVERY_BRANCH, Routes
 from hornbeam.tree.routing import node_branch
 
 NO_ROOM = -1
@@ -42,7 +42,7 @@ class State(NamedTuple):
     arena: np.ndarray  # ENTRY
     branches: np.ndarray  # scratch, by row of a run
     trial_counts: np.ndarray  # scratch, by leaf
-    flock: np.ndarray  # scratch, 2 × TRIAL_FLOCK: where each row is, and which still move
+    row_block: np.ndarray  # scratch, 2 × TRIAL_BLOCK: where each row is, and which still move
 
 
 @jitable

@@ -1,0 +1,222 @@
+"""ID3, C4.5 and CART as recipes: their parameters, and the engine's settings that these stand for."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from hornbeam.checks import non_negative, whole_number
+from hornbeam.data.samples import encode_sample, learn_sample
+from hornbeam.data.sources import library_of, open_table
+from hornbeam.data.table import Sample
+from hornbeam.errors import HornbeamError, check_choice, suggestion
+from hornbeam.fit.in_memory import train
+from hornbeam.grow.grower import expect_growth
+from hornbeam.prune import as_pruner
+from hornbeam.prune.cost_complexity import DEFAULT_FOLDS, CostComplexity
+from hornbeam.prune.pruner import Pruner
+from hornbeam.runtime.dask_bridge import is_dask, on_dask
+from hornbeam.runtime.threads import Team, count_threads
+from hornbeam.tree.settings import CLASS_CRITERIA, Settings
+from hornbeam.tree.tree import Tree
+
+CELLS_FOR_THREADS = 10_000
+OBLIQUE_SLOWDOWN = 20
+LARGEST_LIMIT = 2**31 - 1
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Learner:
+    """What all learners take. docs/api.md describes each parameter."""
+
+    prune: str | Pruner | None = None
+    missing: str = "fractional"
+    threshold: str = "midpoint"
+    max_depth: int | None = None
+    max_leaf_nodes: int | None = None
+    min_samples_split: float | None = None
+    min_samples_leaf: float | None = None
+    min_gain: float | None = None
+    min_impurity_decrease: float | None = None
+    categorical: Any = None
+    max_bins: int = 256
+    n_jobs: int | None = None
+    random_state: Any = 0
+
+    classifies: ClassVar[bool] = True
+    choices: ClassVar[dict[str, tuple[Any, ...]]] = {
+        "missing": ("fractional", "learned"),
+        "threshold": ("midpoint", "observed"),
+    }
+
+    def learn(self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None) -> Tree:
+        """Encode, grow and prune."""
+        if is_dask(X):
+            return on_dask("fitting").learn_tree(self, X, y, sample_weight, X_val, y_val)
+        pruner = self.checked_pruner(X_val, y_val)
+        source = open_table(X)
+        n_trees = 1 + DEFAULT_FOLDS * (isinstance(pruner, CostComplexity) and pruner.alpha is None and X_val is None)
+        expect_growth(*source.shape, n_trees * (OBLIQUE_SLOWDOWN if getattr(self, "oblique", False) else 1))
+        n_threads = count_threads(self.n_jobs)
+        with Team(n_threads if math.prod(source.shape) > CELLS_FOR_THREADS else 1) as team:
+            sample = learn_sample(
+                source, y, sample_weight, classify=self.classifies, categorical=self.categorical, team=team
+            )
+            validation = None if X_val is None else encode_sample(sample.schema, X_val, y_val)
+            cross_validated = pruner is not None and validation is None and pruner.cross_validates(sample)
+            tree = train(sample, validation, self.settings(sample, cross_validated), pruner, team)
+        library = library_of(X)
+        return replace(tree, frame_library=library) if library in ("pandas", "pyarrow") else tree
+
+    def checked_pruner(self, X_val: Any, y_val: Any) -> Pruner | None:
+        """Check the named choices, and that the pruner suits the task and has a use for any validation rows."""
+        for name, choices in self.choices.items():
+            check_choice(name, getattr(self, name), choices)
+        pruner = as_pruner(self.prune)
+        if pruner:
+            pruner.check_task(self.classifies)
+        if (X_val is None) != (y_val is None):
+            raise HornbeamError("Pass X_val and y_val together.")
+        if X_val is not None and not (pruner and pruner.reads_validation()):
+            raise HornbeamError(
+                f"prune={self.prune!r} has no use for validation rows. "
+                "They serve 'rep', 'early', and 'ccp' without alpha."
+            )
+        return pruner
+
+    def settings(self, sample: Sample, cross_validated: bool) -> Settings:
+        rows = float(sample.weights.sum()) if len(sample.weights) else len(sample)
+        given: dict[str, Any] = {
+            "missing": self.missing,
+            "threshold": self.threshold,
+            "class_weight": _class_weights(getattr(self, "class_weight", None), sample),
+            "seed": _seed(self.random_state),
+        }
+        for name, least in (("max_depth", 0), ("max_leaf_nodes", 1)):
+            if (value := getattr(self, name)) is not None:
+                given[name] = min(whole_number(name, value, least), LARGEST_LIMIT)
+        for name in ("min_samples_split", "min_samples_leaf", "min_gain", "min_impurity_decrease", "category_penalty"):
+            if (value := getattr(self, name, None)) is not None:
+                is_share = non_negative(name, value) < 1 and name.startswith("min_samples")
+                given[name] = float(math.ceil(value * rows) if is_share else value)
+        defaults: dict[str, Any] = self._cross_validated_defaults(rows) if cross_validated else {}
+        return Settings(**defaults | given | self._own_settings())
+
+    def _cross_validated_defaults(self, rows: float) -> dict[str, float]:
+        """What None stands for where cross-validated pruning runs. docs/quality.md has the measurements."""
+        return {}
+
+    def _own_settings(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ID3(Learner):
+    criterion: str = "gain"
+    class_weight: Any = None
+
+    choices = Learner.choices | {"criterion": CLASS_CRITERIA["id3"]}
+
+    def _own_settings(self) -> dict[str, Any]:
+        return {"algorithm": "id3", "criterion": self.criterion, "categorical_split": "multiway"}
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class C45(Learner):
+    prune: str | Pruner | None = "ebp"
+    threshold: str = "observed"
+    min_samples_leaf: float | None = 2
+    class_weight: Any = None
+
+    def _own_settings(self) -> dict[str, Any]:
+        return {"algorithm": "c45", "criterion": "filtered_gain_ratio", "categorical_split": "multiway"}
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CART(Learner):
+    prune: str | Pruner | None = "ccp"
+    missing: str = "learned"
+    categorical_split: str = "subset"
+    category_penalty: float | None = None
+    oblique: bool = False
+    max_oblique_features: int = 4
+
+    choices = Learner.choices | {
+        "missing": ("learned", "surrogate", "fractional"),
+        "categorical_split": ("subset", "one_vs_rest"),
+        "oblique": (False, True),
+    }
+
+    def _own_settings(self) -> dict[str, Any]:
+        return {
+            "algorithm": "cart",
+            "criterion": getattr(self, "criterion", "squared_error"),
+            "categorical_split": self.categorical_split,
+            "max_oblique_features": whole_number("max_oblique_features", self.max_oblique_features, 2) * self.oblique,
+        }
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CARTClassification(CART):
+    criterion: str = "gini"
+    class_weight: Any = None
+
+    choices = CART.choices | {"criterion": CLASS_CRITERIA["cart"]}
+
+    def _cross_validated_defaults(self, rows: float) -> dict[str, float]:
+        return {"category_penalty": 1.0, "min_samples_split": 5.0}
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CARTRegression(CART):
+    classifies = False
+
+    def _cross_validated_defaults(self, rows: float) -> dict[str, float]:
+        # A mean of fewer than ten rows is mostly noise, but a small table should still be free to have twenty leaves.
+        return {"category_penalty": 0.5, "min_samples_leaf": min(10.0, float(rows // 20))}
+
+
+class Algorithm(NamedTuple):
+    title: str
+    estimator: str
+    recipe: type[Learner]
+
+
+ALGORITHMS = {
+    "cart": Algorithm("CART", "CARTClassifier", CARTClassification),
+    "c45": Algorithm("C4.5", "C45Classifier", C45),
+    "id3": Algorithm("ID3", "ID3Classifier", ID3),
+}
+REGRESSOR = Algorithm("CART", "CARTRegressor", CARTRegression)
+
+
+def _seed(random_state: Any) -> int:
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return int.from_bytes(random_state.bytes(4))
+    return 0 if random_state is None else whole_number("random_state", random_state, 0) % 2**63
+
+
+def _class_weights(class_weight: Any, sample: Sample) -> tuple[float, ...]:
+    """A weight for each class, scaled so that the rows keep their total; none if the classes weigh the same."""
+    classes = sample.schema.classes
+    if class_weight is None or classes is None:
+        return ()
+    counts = np.bincount(sample.target.astype(np.intp), sample.weights if len(sample.weights) else None, len(classes))
+    if isinstance(class_weight, Mapping):
+        # A fold may lack a class, so a stray key is a mistake only if some class has no weight.
+        stray = [label for label in class_weight if label not in classes]
+        if stray and len(class_weight) - len(stray) < len(classes):
+            raise HornbeamError(
+                f"class_weight names {stray[0]!r}, which is not a class.{suggestion(stray[0], classes)}"
+            )
+        weights = np.array([non_negative(f"The class_weight of {c!r}", class_weight.get(c, 1)) for c in classes])
+    elif isinstance(class_weight, str) and class_weight == "balanced":
+        weights = 1 / counts
+    else:
+        hint = suggestion(class_weight, ["balanced"])
+        raise HornbeamError(f"class_weight must be None, 'balanced' or a dict, not {class_weight!r}.{hint}")
+    if not weights.any():
+        raise HornbeamError("class_weight gives every class a weight of zero.")
+    return () if weights.min() == weights.max() else tuple((weights * (counts.sum() / (counts @ weights))).tolist())

@@ -1,0 +1,61 @@
+"""Values, thresholds and counts in words. Everything that shows them to a person takes them from here."""
+
+import functools
+import re
+from collections.abc import Sequence
+
+from hornbeam.data.column import date_text
+from hornbeam.data.schema import Feature, Value
+
+# Control codes, line breaks and changes of writing direction: each could disguise the text around it.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+AMBIGUOUS = re.compile(r'^$|^\s|\s$|[,{}]|^"|\b(or|and) |^missing$|^unlisted$')
+
+
+def printable(value: object) -> str:
+    return UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), str(value))
+
+
+@functools.lru_cache(1 << 16, typed=True)  # a large tree's rules name each category many times
+def category_text(value: Value) -> str:
+    """A category as typed, in quotes if it could be read as part of the sentence around it."""
+    text = number_text(value) if isinstance(value, float) else printable(value)
+    return '"' + text.replace('"', '""') + '"' if AMBIGUOUS.search(text) else text
+
+
+def categories_text(values: Sequence[Value], limit: int | None = None) -> str:
+    shown = list(map(category_text, values[:limit]))
+    if len(shown) < len(values):
+        shown.append(f"… {len(values) - len(shown):,} more")
+    return "{" + ", ".join(shown) + "}"
+
+
+def number_text(number: float) -> str:
+    """The shortest text that reads back as the same number."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def threshold_text(feature: Feature, threshold: float) -> str:
+    return date_text(threshold) if feature.kind == "date" else number_text(threshold)
+
+
+def rows_text(weight: float) -> str:
+    """A count of rows, which weights and fractional rows may leave broken."""
+    return f"{weight:.2g}" if 0 < weight < 0.1 else f"{weight:,.2f}".rstrip("0").removesuffix(".")
+
+
+def count_text(count: float, one: str = "row", many: str = "rows") -> str:
+    return f"{rows_text(count)} {one if count == 1 else many}"
+
+
+def share_text(share: float) -> str:
+    """A percentage that never rounds to all or none."""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 - 1e-12 else f"{round(share, 12):.0%}"
+
+
+def estimate_text(value: float, spread: float = 0.0) -> str:
+    """A mean in six digits, or in as many more as it takes to show differences of the size of `spread`."""
+    digits = 6
+    while digits < 15 and spread > 0 and abs(value) > spread * 10 ** (digits - 3):
+        digits += 1
+    return number_text(float(f"{value:.{digits}g}"))

@@ -1,0 +1,166 @@
+"""The features' rivals at one node: each one's best split, its scores, and why it did not win."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hornbeam.data.table import Sample
+from hornbeam.data.wording import categories_text
+from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN
+from hornbeam.explain.frames import Columns, ratio
+from hornbeam.explain.split_scores import Branches, Scores, score, sizes, split_branches
+from hornbeam.grow.competitors import Survey
+from hornbeam.tree.arrays import LEAF, LINEAR, MULTIWAY, PRESENT, UNKNOWN
+from hornbeam.tree.condition_text import predicate_text, subject_text
+from hornbeam.tree.conditions import split_tests
+from hornbeam.tree.tree import Tree
+
+SAME = 1e-9  # scores this close, for their size, differ only by rounding
+
+NO_ROWS = "no rows reach this node"
+TIED = "tie: the earlier column wins"
+
+
+class Rivals(NamedTuple):
+    """An entry for each feature's split and then, at an inner node, one for the tree's own."""
+
+    tree: Tree
+    node: int
+    found: Survey
+    splits: np.ndarray
+    items: np.ndarray
+    branches: Branches
+    scores: Scores
+    is_training: bool  # whether the rows add up to the node's own
+
+
+def score_rivals(tree: Tree, node: int, rows: Sample, found: Survey) -> Rivals:
+    """Score the surveyed splits, and the tree's own, on the node's rows."""
+    splits, items, missing = found.splits.copy(), found.items, found.missing_branch
+    splits["feature"] = np.arange(len(splits))
+    splits["kind"][splits["kind"] == LEAF] = PRESENT  # which still counts the feature's gaps
+    if not tree.is_leaf[node]:
+        own = tree.routes.splits[node : node + 1].copy()
+        items, own["first_item"] = np.append(items, tree.items_of(own[0])), len(items)
+        splits = np.append(splits, own)
+        missing = np.append(
+            missing, tree.nodes["missing_branch"][node] if tree.settings.missing == "learned" else UNKNOWN
+        )
+    branches = split_branches(tree, rows, splits, items, missing)
+    return Rivals(tree, node, found, splits, items, branches, score(tree, branches), _are_its_rows(tree, node, rows))
+
+
+def charges(rivals: Rivals) -> np.ndarray:
+    """What the search took off each feature's decrease, per row; NaN for a feature with no allowed split."""
+    decrease, settings = rivals.scores.decrease[: len(rivals.found.gain)], rivals.tree.settings
+    charge = decrease - ratio(rivals.found.gain, rivals.scores.mass)
+    bears_charges = settings.algorithm == "c45" or settings.category_penalty > 0
+    charge[np.abs(charge) <= (rounding(rivals, decrease.max()) if bears_charges else np.inf)] = 0.0
+    return charge
+
+
+def rounding(rivals: Rivals, figure: float) -> float:
+    """Scores near this one that differ by no more are the same."""
+    return SAME * max(figure, 1e-3 * rivals.tree.impurity[rivals.node])
+
+
+def rival_columns(rivals: Rivals) -> Columns:
+    """A row for each feature. The tree's own split takes its feature's row; an oblique one has a row of its own."""
+    tree, found, scores = rivals.tree, rivals.found, rivals.scores
+    n_features = len(tree.schema.features)
+    names, entries, charge = list(tree.schema.names), list(range(n_features)), charges(rivals)
+    has_split = (found.splits["kind"] != LEAF).tolist()
+    chosen = own_feature(rivals)
+    if chosen == n_features:
+        names.append(subject_text(split_tests(tree, tree.routes.splits[rivals.node])[0]))
+        entries, has_split, charge = [*entries, n_features], [*has_split, True], np.append(charge, 0.0)
+    elif chosen is not None:
+        entries[chosen], has_split[chosen] = n_features, True
+        charge[chosen] = 0.0 if rivals.splits["kind"][-1] == PRESENT else np.nan_to_num(charge[chosen])
+    plain = ratio(scores.decrease, scores.unit)[entries]
+    net = ratio(scores.decrease[entries] - charge, scores.unit[entries])
+    figures = {name: np.where(has_split, values[entries], np.nan) for name, values in scores.columns.items()}
+    figures["known_share"] = scores.columns["known_share"][entries]
+    return {
+        "feature": names,
+        "split": [split_text(rivals, entry) if shown else "" for entry, shown in zip(entries, has_split, strict=True)],
+        **figures,
+        "charge": charge,
+        "score": net,
+        "chosen": np.arange(len(names)) == chosen,
+        "note": _notes(rivals, chosen, plain, net),
+    }
+
+
+def own_feature(rivals: Rivals) -> int | None:
+    """The feature that the tree tests: None at a leaf, and the number of features for an oblique split."""
+    own = rivals.tree.routes.splits[rivals.node]
+    return None if own["kind"] == LEAF else len(rivals.found.gain) if own["kind"] == LINEAR else int(own["feature"])
+
+
+def split_text(rivals: Rivals, entry: int) -> str:
+    """The first branch's condition, or the categories of a multiway split that have rows."""
+    tree, split, branches = rivals.tree, rivals.splits[entry], rivals.branches
+    has_gaps = branches.gaps[entry].any() and split["kind"] != PRESENT
+    missing_branch = int(branches.missing_branch[entry]) if has_gaps else UNKNOWN
+    if split["kind"] == MULTIWAY:
+        categories = tree.schema.features[split["feature"]].categories
+        return multiway_text(
+            [categories[code] for code in np.flatnonzero(sizes(tree, branches.of(entry)))],
+            categories[missing_branch : missing_branch + 1],
+        )
+    holder = replace(tree, routes=tree.routes._replace(items=rivals.items)) if split["n_items"] else tree
+    return predicate_text(split_tests(holder, split)[0], MAX_CATEGORIES_SHOWN) + " or missing" * (missing_branch == 0)
+
+
+def multiway_text(categories: list[Any], takes_gaps: tuple[Any, ...]) -> str:
+    gaps = f", missing with {categories_text(takes_gaps)[1:-1]}" if takes_gaps else ""
+    return f"each of {categories_text(categories, MAX_CATEGORIES_SHOWN)}{gaps}"
+
+
+def why_not_taken(rivals: Rivals) -> str:
+    """For the split that is best on these rows, if the tree does not use it."""
+    tree = rivals.tree
+    if tree.is_leaf[rivals.node]:
+        if not rivals.is_training:
+            return "best on these rows, but the node is a leaf"
+        if rivals.found.stop:
+            return f"best, but growth stopped: {rivals.found.stop}"
+        return "best, but cut back" + " or past max_leaf_nodes" * (tree.settings.max_leaf_nodes is not None)
+    if not rivals.is_training:
+        return "best on these rows, but the tree was grown on others"
+    if rivals.splits["kind"][-1] == LINEAR:
+        return "best single column"
+    return "best on these rows, but the tree's test was chosen before a subtree was raised"
+
+
+def _notes(rivals: Rivals, chosen: int | None, plain: np.ndarray, net: np.ndarray) -> list[str]:
+    found, branches = rivals.found, rivals.branches
+    if rivals.scores.mass == 0:
+        return [NO_ROWS] * len(net)
+    notes = found.obstacles + [""] * (len(net) - len(found.obstacles))
+    if found.best is not None:
+        best = (rivals.scores.decrease[found.best] - charges(rivals)[found.best]) / rivals.scores.unit[found.best]
+        bar = best - rounding(rivals, best)
+        for feature in np.flatnonzero(plain[: len(found.gain)] >= bar).tolist():
+            if feature not in (found.best, chosen) and not notes[feature]:
+                notes[feature] = TIED if net[feature] >= bar else "lost by its charge"
+        if found.best != chosen:
+            notes[found.best] = why_not_taken(rivals)
+    if chosen is not None and chosen < len(found.gain) and found.splits["kind"][chosen] != LEAF:
+        ours, theirs = branches.of(len(found.gain)), branches.of(chosen)
+        if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=SAME, atol=0):
+            notes[chosen] = f"on these rows its best split is {split_text(rivals, chosen)}"
+    return notes
+
+
+def _are_its_rows(tree: Tree, node: int, rows: Sample) -> bool:
+    weights = rows.row_weights()
+    if not np.isclose(weights.sum(), tree.weight[node], rtol=SAME) or len(rows) == 0:
+        return False
+    if tree.is_classifier:
+        counts = np.bincount(rows.target.astype(np.intp), weights, tree.stats.shape[1])
+        return np.allclose(counts, tree.stats[node], rtol=SAME)
+    drift = np.average(rows.target - tree.stats[node, 0], weights=weights)
+    return bool(abs(drift) <= SAME * (np.sqrt(tree.impurity[node]) + 1e-6 * abs(tree.stats[node, 0])))

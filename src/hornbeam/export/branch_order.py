@@ -1,0 +1,43 @@
+"""The order in which exports write a tree's branches, so that a deep tree does not become deep code.
+
+At each node the child with the most leaves comes last and needs no block of its own: it is what remains. Every other
+child has at most half the leaves, so blocks nest no deeper than log2(leaves), and a renderer may recurse over them.
+
+    if a: ...            if a: ...
+    else:         ->     if b: ...
+        if b: ...        ...
+        else: ...
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hornbeam.data.wording import threshold_text
+from hornbeam.tree.conditions import Comparison, Test, branch_conditions
+from hornbeam.tree.tree import tree_of
+
+
+class BranchOrder:
+    def __init__(self, model: Any) -> None:
+        self.tree = tree = tree_of(model)
+        self.conditions = branch_conditions(tree)
+        self.is_fractional = any(condition.fractional for condition in self.conditions.values())
+        self.features = [tree.schema.features[j] for j in sorted(tree.used_features)]
+        self.inputs = self.features or [tree.schema.features[0]]  # some formats need one to count the rows
+        self.children = [tree.children(node) for node in range(tree.n_nodes)]
+        self.n_leaves = [1] * tree.n_nodes
+        for node in reversed(range(tree.n_nodes)):
+            self.n_leaves[node] = sum(self.n_leaves[child] for child in self.children[node]) or 1
+
+    def spine(self, node: int) -> Iterator[tuple[list[int], int]]:
+        """Follow the largest child down to a leaf. At each step: its siblings, and that child."""
+        while children := self.children[node]:
+            node = max(reversed(children), key=self.n_leaves.__getitem__)
+            yield [child for child in children if child != node], node
+
+
+def date_of(test: Test) -> str:
+    """The date that a threshold in days stands for, to put in a comment; empty for any other test."""
+    if isinstance(test, Comparison) and test.feature.kind == "date" and not test.is_oblique:
+        return threshold_text(test.feature, test.threshold)
+    return ""

@@ -1,0 +1,1 @@
+"""From rows to a pruned tree, in memory or on Dask."""

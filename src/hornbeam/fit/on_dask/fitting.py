@@ -1,0 +1,161 @@
+"""From Dask collections to a pruned tree: what is refused, and the passes in order."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import dask
+import msgspec
+import numpy as np
+from dask.delayed import Delayed
+
+from hornbeam.checks import whole_number
+from hornbeam.data.folds import HOLD_OUT_PARTS
+from hornbeam.data.schema import Schema
+from hornbeam.data.table import NO_WEIGHTS, Sample, Table
+from hornbeam.errors import HornbeamError
+from hornbeam.fit.on_dask.blocks import Recipe, encode_table
+from hornbeam.fit.on_dask.coding import MAX_BINS, make_coding, most_codes
+from hornbeam.fit.on_dask.frontier import NO_SCHEMA
+from hornbeam.fit.on_dask.growth import BlockGrowth, nodes_a_batch
+from hornbeam.fit.on_dask.partitions import Partition, partitions_of
+from hornbeam.fit.on_dask.survey import Findings, merge_surveys, survey
+from hornbeam.fit.on_dask.tasks import active_client, capacity, computed, merged, shared, task
+from hornbeam.fit.on_dask.validation_rows import Validation, given_rows
+from hornbeam.grow.grower import scale_for
+from hornbeam.grow.parameters import GROUPINGS
+from hornbeam.prune import CostComplexity, ErrorBased
+from hornbeam.prune.cost_complexity import MIN_ROWS_FOR_FOLDS
+from hornbeam.prune.pruner import Evidence, Pruner
+from hornbeam.runtime import progress
+from hornbeam.runtime.dask_bridge import is_dask
+from hornbeam.runtime.threads import count_threads
+from hornbeam.tree.settings import Settings
+from hornbeam.tree.tree import Tree
+
+DEFAULT_MAX_LEAVES = 20_000
+# Alpha is chosen on this share of the rows, or on up to a third if that would be fewer than ENOUGH_ROWS.
+ALPHA_SHARE = 0.1
+ENOUGH_ROWS = 1_000
+
+
+def learn_tree(learner: Any, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any) -> Tree:
+    """`Learner.learn`, for a Dask table."""
+    pruner = checked_pruner(learner, X_val, y_val)
+    partitions = partitions_of(X, y, sample_weight)
+    if is_dask(X_val):
+        checks = partitions_of(X_val, y_val, suffix="_val")
+    else:
+        checks = [] if X_val is None else [shared(Partition("X_val", X_val, y_val, NO_WEIGHTS))]
+    with dask.config.set(_thread_limit(learner.n_jobs)):
+        tree = learn_partitions(learner, pruner, partitions, lambda schema: checks)
+    return replace(tree, frame_library="pandas") if hasattr(X, "columns") else tree
+
+
+def learn_partitions(
+    learner: Any, pruner: Pruner | None, partitions: list[Delayed], checks_for: Callable[[Schema], list[Delayed]]
+) -> Tree:
+    """`checks_for` gives the partitions of validation rows, if there are any."""
+    n_rows, findings = _survey(learner, partitions)
+    checks = checks_for(findings.schema)
+    held_share = 0.0 if checks else _held_share(pruner, sum(n_rows))
+    settings = learner.settings(_class_totals(findings), bool(held_share) and isinstance(pruner, CostComplexity))
+    tree, held_out = _grow(partitions, n_rows, findings, settings, int(learner.max_bins), held_share)
+    if pruner and (checks or held_share or not pruner.reads_validation()):
+        progress.report("pruning")
+        tree = pruner.judge(tree, Evidence(None, given_rows(checks, tree.schema) if checks else held_out)).pruned()
+    if tree.settings != settings and tree.n_leaves > DEFAULT_MAX_LEAVES // 2:
+        warnings.warn(
+            f"BlockGrowth stopped at {DEFAULT_MAX_LEAVES:,} leaves, the default on Dask. Set max_leaf_nodes for more.",
+            stacklevel=5,
+        )
+    return tree
+
+
+def _survey(learner: Any, partitions: list[Delayed]) -> tuple[list[int], Findings]:
+    progress.report("surveying")
+    sketch_size = 2 * most_codes(int(learner.max_bins))
+    look = partial(survey, classify=learner.classifies, categorical=learner.categorical, sketch_size=sketch_size)
+    surveys = [task(look, partition) for partition in partitions]
+    n_rows, findings = computed(merged(partial(merge_surveys, sketch_size=sketch_size), surveys))
+    if findings is None:
+        raise HornbeamError("X has no rows, or none with a weight above zero.")
+    return n_rows, findings
+
+
+def _grow(
+    partitions: list[Delayed],
+    n_rows: list[int],
+    findings: Findings,
+    settings: Settings,
+    max_bins: int,
+    held_share: float,
+) -> tuple[Tree, Validation]:
+    """The tree's settings name the default limit on leaves only if growth reached it."""
+    schema, cluster = findings.schema, capacity()
+    coding = make_coding(findings.columns, max_bins, GROUPINGS[settings.categorical_split])
+    batch_size = nodes_a_batch(coding, schema, cluster.piece_bytes)
+    target_scale = 1.0 if schema.classes else scale_for(findings.largest_target)
+    recipe = Recipe(schema, coding, _weight_unit(findings, sum(n_rows)), target_scale, held_share, settings.seed)
+    progress.report("encoding")
+    blocks, held_out, extremes = encode_table(partitions, n_rows, recipe, cluster)
+    capped = msgspec.structs.replace(settings, max_leaf_nodes=settings.max_leaf_nodes or DEFAULT_MAX_LEAVES)
+    frontier = BlockGrowth(blocks, recipe, capped, batch_size).run()
+    is_full = np.count_nonzero(frontier.gather()[0]["n_children"] == 0) >= DEFAULT_MAX_LEAVES
+    return frontier.finish(schema, coding, extremes, capped if is_full else settings, target_scale), Validation(
+        held_out
+    )
+
+
+def checked_pruner(learner: Any, X_val: Any, y_val: Any) -> Pruner | None:
+    """As the learner's own, but it also refuses every setting that cannot run on Dask."""
+    pruner = learner.checked_pruner(X_val, y_val)
+    settings = learner.settings(Sample(NO_SCHEMA, Table([NO_WEIGHTS]), NO_WEIGHTS, NO_WEIGHTS), False)
+    if whole_number("max_bins", learner.max_bins, 2) > MAX_BINS:
+        raise HornbeamError(f"max_bins must be at most {MAX_BINS:,}, not {learner.max_bins!r}.")
+    if settings.missing == "surrogate":
+        raise _refusal("missing='surrogate'", "missing='learned'")
+    if settings.max_oblique_features:
+        raise _refusal("oblique=True", "oblique=False")
+    if isinstance(pruner, CostComplexity) and pruner.cv is not None:
+        raise _refusal(f"cv={pruner.cv!r}", "cv=None, which chooses alpha on held-out rows")
+    if isinstance(pruner, ErrorBased) and pruner.raising:
+        if learner.prune != "ebp":
+            raise _refusal("Subtree raising", f"prune=ErrorBased(confidence={pruner.confidence}, raising=False)")
+        return replace(pruner, raising=False)
+    return pruner
+
+
+def _thread_limit(n_jobs: int | None) -> dict[str, int]:
+    """Dask's configuration for it."""
+    if n_jobs in (None, -1):
+        return {}
+    if active_client():
+        raise _refusal(f"With a client, n_jobs={n_jobs!r}", "n_jobs=None, and the cluster's own number of threads")
+    return {"num_workers": count_threads(n_jobs)}
+
+
+def _refusal(setting: str, nearest: str) -> HornbeamError:
+    return HornbeamError(f"{setting} cannot run on Dask. The nearest that can is {nearest}.")
+
+
+def _held_share(pruner: Pruner | None, n_rows: int) -> float:
+    if pruner is None or not pruner.reads_validation():
+        return 0.0
+    if pruner.needs_validation:
+        return 1 / HOLD_OUT_PARTS
+    return 0.0 if n_rows < MIN_ROWS_FOR_FOLDS else min(max(ALPHA_SHARE, ENOUGH_ROWS / n_rows), 1 / HOLD_OUT_PARTS)
+
+
+def _weight_unit(findings: Findings, n_rows: int) -> float | None:
+    """As in memory, weights whose mean is below 1 are scaled to mean 1."""
+    least, most = findings.weight_range
+    return None if least == most <= 1 else min(findings.total_weight / n_rows, 1.0)
+
+
+def _class_totals(findings: Findings) -> Sample:
+    """One row for each class, which is all that class weights depend on."""
+    totals = np.array([findings.class_totals[label] for label in findings.schema.classes or ()])
+    return Sample(findings.schema, Table([NO_WEIGHTS]), np.arange(float(len(totals))), totals)

@@ -1,0 +1,126 @@
+"""The first pass: the schema, the totals and each column's sketch, from partitions that each see only a part."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from hornbeam.data.column import Column, plain
+from hornbeam.data.features import learn_levels
+from hornbeam.data.samples import learn_sample
+from hornbeam.data.schema import MAX_CATEGORIES, MAX_CLASSES, Feature, Schema, Value
+from hornbeam.data.sources import Source, open_table
+from hornbeam.errors import HornbeamError
+from hornbeam.fit.on_dask.partitions import Partition, naming
+from hornbeam.fit.on_dask.sketch import EMPTY, Sketch, merge_sketches, sketch_of
+
+
+class ColumnSurvey(NamedTuple):
+    feature: Feature
+    sketch: Sketch
+    order: tuple[Value, ...] = ()  # all that an ordered category declares, since a partition may hold only some
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.feature.categories and not len(self.sketch.values)
+
+
+@dataclass
+class Findings:
+    """About some rows, of which there is at least one."""
+
+    schema: Schema
+    columns: list[ColumnSurvey]
+    class_totals: dict[Value, float]
+    total_weight: float
+    weight_range: tuple[float, float]
+    largest_target: float
+
+
+class TableSurvey(NamedTuple):
+    n_rows: list[int]  # by partition, without those of zero weight
+    findings: Findings | None
+
+
+def survey(partition: Partition, classify: bool, categorical: Any, sketch_size: int) -> TableSurvey:
+    if not partition.has_rows:
+        return TableSurvey([0], None)
+    with naming(partition.name):
+        source = open_table(partition.X)
+        sample = learn_sample(source, partition.y, partition.counted, classify=classify, categorical=categorical)
+    schema, given = sample.schema, partition.positive_weights
+    columns = [
+        ColumnSurvey(feature, EMPTY, _declared_order(source, j) if feature.ordered else ())
+        if feature.kind == "category"
+        else ColumnSurvey(feature, sketch_of(sample.table.columns[j], given, sketch_size))
+        for j, feature in enumerate(schema.features)
+    ]
+    weights = given if len(given) else np.ones(len(sample))
+    totals = np.bincount(sample.target.astype(np.intp), weights).tolist() if classify else []
+    class_totals = dict(zip(schema.classes or (), totals, strict=True))
+    weight_range, largest = (weights.min(), weights.max()), np.abs(sample.target).max()
+    return TableSurvey([len(sample)], Findings(schema, columns, class_totals, weights.sum(), weight_range, largest))
+
+
+def merge_surveys(surveys: list[TableSurvey], sketch_size: int) -> TableSurvey:
+    n_rows = [count for part in surveys for count in part.n_rows]
+    parts = [part.findings for part in surveys if part.findings]
+    if not parts:
+        return TableSurvey(n_rows, None)
+    if len({tuple(part.schema.names) for part in parts}) > 1:
+        raise HornbeamError("The partitions of X do not all have the same columns in the same order.")
+    columns = [_merge_column(same, sketch_size) for same in zip(*(part.columns for part in parts), strict=True)]
+    class_totals: Any = Counter()
+    for part in parts:
+        class_totals.update(part.class_totals)
+    schema = replace(
+        parts[0].schema,
+        features=tuple(column.feature for column in columns),
+        classes=_checked_classes(list(class_totals)) if class_totals else None,
+    )
+    weight_range = min(part.weight_range[0] for part in parts), max(part.weight_range[1] for part in parts)
+    total_weight, largest = sum(part.total_weight for part in parts), max(part.largest_target for part in parts)
+    return TableSurvey(n_rows, Findings(schema, columns, dict(class_totals), total_weight, weight_range, largest))
+
+
+def _declared_order(source: Source, j: int) -> tuple[Value, ...]:
+    return tuple(map(plain, source.column(j).levels))
+
+
+def _merge_column(parts: tuple[ColumnSurvey, ...], sketch_size: int) -> ColumnSurvey:
+    """A partition in which the column is all gaps says nothing about its kind."""
+    filled = [part for part in parts if not part.is_blank]
+    if not filled:
+        return parts[0]
+    feature, _, order = filled[0]
+    for other in filled:
+        if other.feature.kind != feature.kind:
+            raise HornbeamError(
+                f"Column {feature.name!r} is a {feature.kind} in one partition and a {other.feature.kind} in another. "
+                "Give it one type."
+            )
+        if other.order != order:
+            raise HornbeamError(f"The partitions order the categories of {feature.name!r} differently.")
+    if feature.kind != "category":
+        return ColumnSurvey(feature, merge_sketches([part.sketch for part in filled], sketch_size))
+    present = dict.fromkeys(category for part in filled for category in part.feature.categories)
+    if len(present) > MAX_CATEGORIES:
+        raise HornbeamError(
+            f"Column {feature.name!r} has more than {MAX_CATEGORIES:,} categories. If it identifies rows, leave it out."
+        )
+    categories = tuple(value for value in order if value in present) if order else _in_order(list(present))
+    return ColumnSurvey(replace(feature, categories=categories), EMPTY, order)
+
+
+def _checked_classes(labels: list[Value]) -> tuple[Value, ...]:
+    if len(labels) > MAX_CLASSES:
+        raise HornbeamError(f"y has more than {MAX_CLASSES:,} classes. Is it a number to predict?")
+    if len({isinstance(label, str) for label in labels}) > 1:
+        raise HornbeamError("y holds numbers in some partitions and text in others. Give it one type.")
+    return _in_order(labels)
+
+
+def _in_order(values: list[Value]) -> tuple[Value, ...]:
+    return learn_levels(Column("category", np.arange(len(values)), values), np.float32)[0]

@@ -1,0 +1,49 @@
+"""Scoring a tree's nodes on validation rows that stay on the workers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from dask.delayed import Delayed
+
+from hornbeam.data.samples import encode_sample
+from hornbeam.data.schema import Schema
+from hornbeam.errors import HornbeamError
+from hornbeam.fit.on_dask.blocks import HeldRows
+from hornbeam.fit.on_dask.partitions import Partition, naming
+from hornbeam.fit.on_dask.tasks import computed, merged, shared, task
+from hornbeam.prune.held_out import Losses, held_out_losses
+from hornbeam.tree.tree import Tree
+
+
+@dataclass(frozen=True)
+class Validation:
+    parts: list[Delayed]  # of HeldRows
+
+    def losses(self, tree: Tree, loss: str, unit: float) -> Losses:
+        common = shared(tree)
+        losses = computed(merged(_add_losses, [task(_score, part, common, loss, unit) for part in self.parts]))
+        if losses is None:
+            raise HornbeamError("There are no validation rows. Pass X_val and y_val with some, or prune=None.")
+        return losses
+
+
+def given_rows(partitions: list[Delayed], schema: Schema) -> Validation:
+    common = shared(schema)
+    return Validation([task(_encode, partition, common) for partition in partitions])
+
+
+def _encode(partition: Partition, schema: Schema) -> HeldRows:
+    with naming(partition.name):
+        return HeldRows(encode_sample(schema, partition.X, partition.y) if partition.has_rows else None)
+
+
+def _score(rows: HeldRows, tree: Tree, loss: str, unit: float) -> Losses | None:
+    return held_out_losses(tree, rows.sample, loss, unit) if rows.sample else None
+
+
+def _add_losses(parts: list[Losses | None]) -> Losses | None:
+    scored = [part for part in parts if part]
+    if not scored:
+        return None
+    total, squares, weight, units = zip(*scored, strict=True)
+    return Losses(np.sum(total, axis=0), np.sum(squares, axis=0), sum(weight), units[0])

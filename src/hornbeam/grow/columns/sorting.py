@@ -1,0 +1,132 @@
+"""Sorting a column once, into the entries that growth then only partitions.
+
+An entry is a row's place in its node, shifted past two flags. The values themselves are never needed again.
+"""
+
+import math
+
+import numpy as np
+
+from hornbeam.runtime.jit import jitable, kernel
+
+NEW_VALUE = 1  # the value differs from the previous entry's, as every gap does
+GAP = 2  # the value is missing; these entries come last
+FLAG_BITS = 2
+
+MAGNITUDE = 0x7FFF_FFFF_FFFF_FFFF
+
+
+def sort_column(values: np.ndarray, keys: np.ndarray, entries: np.ndarray) -> None:
+    """NumPy sorts integers several times as fast as it finds an order, so the row rides in each key's low bits."""
+    bits = values.view(np.int64)
+    row_bits = len(values).bit_length()
+    is_shortened = _pack_keys(values, bits, row_bits, keys)
+    keys.sort()
+    _unpack_keys(keys, values, bits, row_bits, is_shortened, entries)
+
+
+@jitable
+def shell_sort(keys: np.ndarray) -> None:
+    """For the short lists that kernels sort themselves."""
+    gap = 1
+    while 9 * gap < 2 * len(keys):
+        gap = 9 * gap // 4 + 1
+    while gap:
+        for i in range(gap, len(keys)):
+            key = keys[i]
+            j = i
+            while j >= gap and keys[j - gap] > key:
+                keys[j] = keys[j - gap]
+                j -= gap
+            keys[j] = key
+        gap = 4 * gap // 9
+
+
+@jitable
+def bucket_sort(keys: np.ndarray, spare: np.ndarray) -> None:
+    """For keys that are fairly evenly spread. `spare` is twice as long, and one more."""
+    count = len(keys)
+    if count < 24:
+        shell_sort(keys)
+        return
+    copied, ends = spare[:count], spare[count : 2 * count + 1]
+    lowest = highest = keys[0]
+    for i in range(count):
+        lowest, highest = min(lowest, keys[i]), max(highest, keys[i])
+        copied[i], ends[i + 1] = keys[i], 0
+    shift, ends[0] = 0, 0
+    while (highest - lowest) >> shift >= count:
+        shift += 1
+    for i in range(count):
+        ends[((copied[i] - lowest) >> shift) + 1] += 1
+    for bucket in range(count):
+        ends[bucket + 1] += ends[bucket]
+    for i in range(count):
+        bucket = (copied[i] - lowest) >> shift
+        keys[ends[bucket]] = copied[i]
+        ends[bucket] += 1
+    start = 0
+    for bucket in range(count):
+        if ends[bucket] > start + 1:
+            shell_sort(keys[start : ends[bucket]])
+        start = ends[bucket]
+
+
+@jitable
+def _key(value: float, bits: int) -> int:
+    """An integer that sorts as the value does, with both zeros equal and NaN last."""
+    magnitude = bits & MAGNITUDE
+    return MAGNITUDE if math.isnan(value) else -magnitude if bits < 0 else magnitude
+
+
+@kernel
+def _pack_keys(values: np.ndarray, bits: np.ndarray, row_bits: int, keys: np.ndarray) -> bool:
+    """Returns whether making room for the rows cost any value a bit."""
+    low = (1 << row_bits) - 1
+    lost = 0
+    for row in range(len(values)):
+        keys[row] = (_key(values[row], bits[row]) & ~low) | row
+        lost |= 0 if math.isnan(values[row]) else bits[row]
+    return lost & low != 0
+
+
+@kernel
+def _unpack_keys(
+    keys: np.ndarray, values: np.ndarray, bits: np.ndarray, row_bits: int, is_shortened: bool, entries: np.ndarray
+) -> None:
+    low = (1 << row_bits) - 1
+    n_known = len(keys)
+    while n_known and keys[n_known - 1] | low == MAGNITUDE:
+        n_known -= 1
+        entries[n_known] = (keys[n_known] & low) << FLAG_BITS | GAP | NEW_VALUE
+    _write_entries(keys[:n_known], low, entries)
+    start = 0
+    while is_shortened and start < n_known - 1:
+        stop = start + 1
+        while stop < n_known and not entries[stop] & NEW_VALUE:
+            stop += 1
+        if stop - start > 1:
+            _repair_run(keys[start:stop], values, bits, row_bits, entries[start:stop])
+        start = stop
+
+
+@jitable
+def _write_entries(keys: np.ndarray, low: int, entries: np.ndarray) -> None:
+    if len(keys):
+        entries[0] = (keys[0] & low) << FLAG_BITS | NEW_VALUE
+    for i in range(1, len(keys)):
+        entries[i] = (keys[i] & low) << FLAG_BITS | int(keys[i] | low != keys[i - 1] | low)
+
+
+@jitable
+def _repair_run(keys: np.ndarray, values: np.ndarray, bits: np.ndarray, row_bits: int, entries: np.ndarray) -> None:
+    """Sort rows whose shortened keys tie by the bits that were dropped."""
+    low = (1 << row_bits) - 1
+    differences = 0
+    for i in range(len(keys)):
+        row = keys[i] & low
+        keys[i] = (_key(values[row], bits[row]) & low) << row_bits | row
+        differences |= keys[i] ^ keys[0]
+    if differences > low:
+        shell_sort(keys)
+        _write_entries(keys, low, entries)

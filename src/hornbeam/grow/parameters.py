@@ -1,0 +1,64 @@
+"""A tree's settings as plain numbers, for the kernels."""
+
+from typing import NamedTuple
+
+from hornbeam.grow.criteria import CRITERIA, RELEASE_8
+from hornbeam.tree.settings import Settings
+
+# How categories are split.
+BRANCH_EACH = 0
+ANY_SUBSET = 1
+ONE_VS_REST = 2
+
+# Where rows that lack the tested value go.
+FRACTIONAL = 0
+LEARNED = 1
+SURROGATE = 2
+
+GROUPINGS = {"multiway": BRANCH_EACH, "subset": ANY_SUBSET, "one_vs_rest": ONE_VS_REST}
+MISSING_RULES = {"fractional": FRACTIONAL, "learned": LEARNED, "surrogate": SURROGATE}
+
+NO_LIMIT = 2**31 - 1
+# Limits are scaled by this, so that a sum of weights or a score meets them whatever its rounding.
+JUST_UNDER = 1 - 1e-9
+# C4.5 leaves a column with this many categories for each training row out of the mean gain.
+MANY_VALUED_SHARE = 0.3
+
+
+class Parameters(NamedTuple):
+    criterion: int
+    selection: int
+    grouping: int
+    missing: int
+    max_depth: int
+    max_branches: int
+    min_split: float
+    min_leaf: float
+    min_score: float
+    min_decrease: float  # in impurity times mass
+    category_penalty: float
+    many_valued: float
+
+
+def make_parameters(
+    settings: Settings, total_weight: float, fewest_categories: int = 0, target_scale: float = 1.0
+) -> Parameters:
+    """`fewest_categories` is the least count over the columns, and 0 if any is not categorical."""
+    criterion, selection = CRITERIA[settings.criterion]
+    leaves = NO_LIMIT if settings.max_leaf_nodes is None else settings.max_leaf_nodes
+    lightest_split = 1.0 if settings.missing == "fractional" else 0.0
+    many_valued = MANY_VALUED_SHARE * total_weight * JUST_UNDER
+    return Parameters(
+        criterion,
+        RELEASE_8 if settings.algorithm == "c45" else selection,
+        GROUPINGS[settings.categorical_split],
+        MISSING_RULES[settings.missing],
+        min(leaves - 1, NO_LIMIT if settings.max_depth is None else settings.max_depth),
+        leaves,
+        max(settings.min_samples_split, 2 * settings.min_samples_leaf, lightest_split) * JUST_UNDER,
+        settings.min_samples_leaf * JUST_UNDER,
+        settings.min_gain * target_scale * target_scale * JUST_UNDER,
+        settings.min_impurity_decrease * total_weight * target_scale * target_scale * JUST_UNDER,
+        float(settings.category_penalty),
+        float("inf") if fewest_categories >= many_valued else many_valued,
+    )

@@ -1,0 +1,143 @@
+"""Pruning a tree that is already fitted, and seeing how."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hornbeam.data.folds import HOLD_OUT_PARTS, hold_out
+from hornbeam.data.samples import encode_sample
+from hornbeam.data.sources import frame_like
+from hornbeam.data.table import Sample
+from hornbeam.errors import HornbeamError
+from hornbeam.grow.grower import Grower, expect_growth
+from hornbeam.prune import CostComplexity, EarlyStopping, as_pruner
+from hornbeam.prune.cost_complexity import DEFAULT_FOLDS, path_of
+from hornbeam.prune.pruner import Evidence, Verdict
+from hornbeam.prune.regrowing import regrower
+from hornbeam.prune.weakest_link import weakest_links
+from hornbeam.runtime import jit
+from hornbeam.runtime.threads import Team, count_threads
+from hornbeam.tree.compact import compact
+from hornbeam.tree.settings import PruningPath
+from hornbeam.tree.tree import UNCOMPILED_SECONDS_A_STEP, Tree, tree_of
+
+SAME_COUNT = 1e-6
+
+
+def prune_tree(
+    model: Any,
+    method: Any,
+    X: Any = None,
+    y: Any = None,
+    sample_weight: Any = None,
+    *,
+    X_val: Any = None,
+    y_val: Any = None,
+) -> Tree:
+    """A pruned copy of a fitted estimator's tree, or of a Tree. `X`, `y` and `sample_weight` are the training rows.
+
+    Cross-validation and subtree raising need those. Reduced-error pruning needs `X_val` and `y_val`, unless `fit`
+    held out a third of `X`, which is then used again.
+    """
+    if isinstance(as_pruner(method), EarlyStopping):
+        raise HornbeamError("Early stopping acts while a tree grows: fit with prune='early', or use 'rep' here.")
+    return _judge(model, method, X, y, sample_weight, X_val, y_val).pruned()
+
+
+def pruning_steps(
+    model: Any,
+    method: Any,
+    X: Any = None,
+    y: Any = None,
+    sample_weight: Any = None,
+    *,
+    X_val: Any = None,
+    y_val: Any = None,
+) -> Any:
+    """What `prune_tree` compares at each inner `node`: `as_leaf`, `as_subtree`, the method's own columns, `cut`."""
+    tree = tree_of(model)
+    verdict = _judge(model, method, X, y, sample_weight, X_val, y_val, shows_working=True)
+    columns = {"as_leaf": verdict.as_leaf, "as_subtree": verdict.as_subtree, **verdict.details, "cut": verdict.cut}
+    inner = np.flatnonzero(~tree.is_leaf)
+    like = next((rows for rows in (X, X_val) if rows is not None), tree.frame_library)
+    return frame_like(like, {"node": inner} | {name: values[inner] for name, values in columns.items()})
+
+
+def pruning_path(model: Any) -> Any:
+    """The nested subtrees of cost-complexity pruning: `alpha`, `n_leaves`, `cost`, and any `cv_error` and `cv_se`.
+
+    This is the table from which "ccp" chose, if it pruned the model, and else the path of the tree as it stands.
+    """
+    tree = tree_of(model)
+    path = stored_or_own_path(tree)
+    names = ("alpha", "n_leaves", "cost", "cv_error", "cv_se")
+    return frame_like(tree.frame_library, {name: getattr(path, name) for name in names if getattr(path, name)})
+
+
+def stored_or_own_path(tree: Tree) -> PruningPath:
+    if tree.path:
+        return tree.path
+    jit.expect(tree.n_nodes * 4 * UNCOMPILED_SECONDS_A_STEP)
+    risk = CostComplexity().node_risks(tree)
+    return path_of(weakest_links(tree, risk), risk)
+
+
+def _judge(
+    model: Any, method: Any, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, shows_working: bool = False
+) -> Verdict:
+    tree, pruner = replace(tree_of(model), path=None), as_pruner(method)
+    if pruner is None:
+        raise HornbeamError("Name a pruning method, such as 'ccp', or pass a pruner object.")
+    pruner.check_task(tree.is_classifier)
+    path = tree_of(model).path
+    if path and isinstance(pruner, CostComplexity) and pruner.alpha is not None and pruner.risk is None:
+        pruner = replace(pruner, risk=path.risk)  # so that an alpha from the model's own path means the same
+    if (X is None) != (y is None) or (X_val is None) != (y_val is None):
+        raise HornbeamError("Pass X with y, and X_val with y_val.")
+    jit.expect(tree.n_nodes * 4 * UNCOMPILED_SECONDS_A_STEP)
+    validation = None if X_val is None else encode_sample(tree.schema, X_val, y_val)
+    lacks_validation = pruner.needs_validation and validation is None
+    if X is None or not (lacks_validation or pruner.reads_training(validation is not None)):
+        return pruner.judge(tree, Evidence(None, validation))
+    training, held = _grown_and_held(tree, encode_sample(tree.schema, X, y, sample_weight))
+    if pruner.cross_validates(training):
+        expect_growth(*training.table.shape, DEFAULT_FOLDS + 1)
+    with Team(count_threads(getattr(model, "n_jobs", None))) as team:
+        if not pruner.cross_validates(training):
+            validation = held if lacks_validation else validation
+            return pruner.judge(tree, Evidence(training, validation, shows_working=shows_working, team=team))
+        grower = Grower(training, tree.settings, team)
+        return pruner.judge(tree, Evidence(training, None, regrower(grower, team), grower.grow(team)))
+
+
+def _grown_and_held(tree: Tree, rows: Sample) -> tuple[Sample, Sample | None]:
+    """The rows that the tree was grown on, and the third that `fit` held out of them, if it did."""
+    if _was_grown_on(tree, rows):
+        return rows, None
+    if len(rows) >= HOLD_OUT_PARTS:
+        grown, held = hold_out(rows, tree.settings.seed)
+        if _was_grown_on(tree, grown):
+            return grown, held
+    raise HornbeamError(
+        f"X, y and sample_weight must be the {tree.weight[0]:,.6g} rows that the tree was grown on, "
+        "but they do not give its counts. Validation rows go in X_val and y_val."
+    )
+
+
+def _was_grown_on(tree: Tree, rows: Sample) -> bool:
+    """Whether the rows give the counts at the root and its children, which other rows all but never do."""
+    top = compact(tree, tree.depths > 0)
+    weights = rows.row_weights()
+    # The extra column is for classes that training never saw.
+    expected = np.pad(top.stats, ((0, 0), (0, 1))) if tree.is_classifier else top.weight[:, None]
+    columns = rows.target.astype(np.intp) if tree.is_classifier else np.zeros(len(rows), np.intp)
+    found = sum(
+        np.bincount(nodes * expected.shape[1] + columns[visitors], shares * weights[visitors], expected.size)
+        for visitors, nodes, shares in top.visits(rows.table.matrix())
+    )
+    if not np.allclose(found, expected.ravel(), rtol=SAME_COUNT, atol=0):
+        return False
+    if tree.is_classifier:
+        return True
+    return abs(np.average(rows.target, weights=weights) - top.stats[0, 0]) <= SAME_COUNT * np.abs(rows.target).max()

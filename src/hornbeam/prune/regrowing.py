@@ -1,0 +1,31 @@
+"""Growing a tree again on each fold, for a pruner that cross-validates."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from hornbeam.data.folds import Fold
+from hornbeam.data.table import Sample
+from hornbeam.grow.grower import Grower
+from hornbeam.prune.pruner import Regrow
+from hornbeam.runtime import progress
+from hornbeam.runtime.threads import ALONE, Team
+from hornbeam.tree.tree import Tree
+
+# Up to this size each thread grows a fold of its own. Beyond it they share one, so that memory stays flat.
+CELLS_FOR_OWN_FOLDS = 1_000_000
+
+
+def regrower(grower: Grower, team: Team) -> Regrow:
+    def regrow(folds: list[Fold], score: Callable[[Tree, Sample], Any]) -> list[Any]:
+        is_small = math.prod(grower.sample.table.shape) <= CELLS_FOR_OWN_FOLDS
+        across, within = (team, ALONE) if is_small else (ALONE, team)
+
+        def run(number: int) -> Any:
+            progress.report("cross-validating", number / len(folds))
+            keep, test = folds[number]
+            return score(grower.grow(within, keep), grower.sample.take(test))
+
+        return across.map(run, range(len(folds)))
+
+    return regrow

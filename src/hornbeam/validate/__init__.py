@@ -1,0 +1,1 @@
+"""How well a tree predicts rows that it has not seen, and which learner suits a table."""

@@ -1,0 +1,101 @@
+"""`compare`: choosing the models to cross-validate, and saying which is the smallest that is about as good as any."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from hornbeam.data.schema import pass_for_classes
+from hornbeam.data.sources import open_column
+from hornbeam.data.wording import printable
+from hornbeam.errors import HornbeamError, check_choice
+from hornbeam.explain.frames import as_frame
+from hornbeam.runtime import progress
+from hornbeam.validate.configurations import configurations_for
+from hornbeam.validate.cross_validation import prepare_folds
+
+VERDICT = "The smallest tree within one standard error of the best"
+
+
+def compare(
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    models: Mapping[str, Any] | None = None,
+    task: str | None = None,
+    cv: Any = None,
+    categorical: Any = None,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+    verbose: bool = True,
+) -> Any:
+    """Cross-validate the learners and pruners that suit the table, or the estimators in `models`, on the same folds.
+
+    Each `learner` has its `score` (accuracy or R²) with its standard error `se`, its mean `n_leaves` and the `seconds`
+    of one fit. `chosen` marks the smallest tree within one standard error of the best, whose `call` is printed.
+    `task` is "classify" or "regress"; by default it follows the models, or else the values of `y`.
+    """
+    if models is not None and not (isinstance(models, Mapping) and models):
+        raise HornbeamError("models must be a dict of names and estimators, with at least one.")
+    check_choice("task", task, ("classify", "regress", None))
+    classifies = _classifies(y, models, task)
+    folded = prepare_folds(X, y, sample_weight, classifies, cv, random_state, categorical)
+    if models is None:
+        shared: dict[str, Any] = {"random_state": random_state}
+        if categorical is not None:
+            shared["categorical"] = np.atleast_1d(np.asarray(categorical, object)).tolist()
+        configurations = configurations_for(folded.sample.schema)
+        models = {
+            configuration.name: configuration.learner(classifies, n_jobs=n_jobs, **shared)
+            for configuration in configurations
+        }
+        calls = [configuration.call(classifies, **shared) for configuration in configurations]
+    else:
+        calls = [f"models[{name!r}]" for name in models]
+    with _progress_bar(verbose):
+        columns = folded.run(models)
+    columns["call"] = [
+        f"{call}.fit(X, y{', sample_weight=sample_weight' * (sample_weight is not None)})" for call in calls
+    ]
+    if verbose:
+        print(f"{VERDICT}:\n    {printable(columns['call'][columns['chosen'].argmax()])}")
+    return as_frame(X, columns)
+
+
+def _classifies(y: Any, models: Mapping[str, Any] | None, task: str | None) -> bool:
+    if models:
+        from sklearn.base import is_classifier
+
+        for name, model in models.items():
+            if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "__sklearn_tags__")):
+                raise HornbeamError(f"models[{name!r}] must be an estimator, such as hornbeam.CARTClassifier().")
+        tasks = {is_classifier(model) for model in models.values()} | ({task == "classify"} if task else set())
+        if len(tasks) > 1:
+            raise HornbeamError("The models, and any task, must agree: classifiers and regressors cannot be compared.")
+        return tasks.pop()
+    if task or y is None:
+        return task == "classify"
+    column = open_column(y, "y")
+    if column.kind != "number":
+        return True
+    values = np.unique(column.values)
+    return pass_for_classes(len(values), len(column.values)) and not (values % 1).any()
+
+
+@contextmanager
+def _progress_bar(wanted: bool) -> Iterator[None]:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(
+        console=console, transient=True, disable=not (wanted and (console.is_terminal or console.is_jupyter))
+    ) as bar:
+        task = bar.add_task("Comparing", total=1)
+        with progress.listening(
+            lambda stage, done: bar.update(task, description=escape(printable(stage)), completed=done)
+        ):
+            yield

@@ -1,0 +1,53 @@
+"""The learners and pruners that a comparison tries, and the calls that stand for them."""
+
+from typing import Any, NamedTuple
+
+from hornbeam.algorithms import ALGORITHMS, REGRESSOR, Algorithm, Learner
+from hornbeam.data.schema import Schema
+from hornbeam.prune import CostComplexity
+
+
+class Configuration(NamedTuple):
+    algorithm: str
+    prune: str | None
+    one_se: bool = False  # cost-complexity pruning's rule
+    oblique: bool = False
+
+    @property
+    def name(self) -> str:
+        kind = ALGORITHMS[self.algorithm].title + " oblique" * self.oblique
+        return f"{kind}, {self.prune or 'unpruned'}{' 1se' * self.one_se}"
+
+    def learner(self, classifies: bool, **shared: Any) -> Learner:
+        return self._kind(classifies).recipe(**self._parameters(), **shared)
+
+    def call(self, classifies: bool, **shared: Any) -> str:
+        """The estimator as Python source, without the parameters that are at their defaults."""
+        _, estimator, recipe = self._kind(classifies)
+        given = {name: value for name, value in (self._parameters() | shared).items() if value != getattr(recipe, name)}
+        sources = {name: repr(value) for name, value in given.items()}
+        if self.one_se:
+            sources["prune"] = "hb.CostComplexity(rule='1se')"
+        return f"hb.{estimator}({', '.join(f'{name}={source}' for name, source in sources.items())})"
+
+    def _kind(self, classifies: bool) -> Algorithm:
+        return ALGORITHMS[self.algorithm] if classifies else REGRESSOR
+
+    def _parameters(self) -> dict[str, Any]:
+        return {"prune": CostComplexity(rule="1se") if self.one_se else self.prune} | (
+            {"oblique": True} if self.oblique else {}
+        )
+
+
+def configurations_for(schema: Schema) -> list[Configuration]:
+    """Those that suit the table. The plainer come first, and so win ties."""
+    configurations = [Configuration("cart", "ccp"), Configuration("cart", "ccp", one_se=True)]
+    if schema.classes is None:
+        configurations += [Configuration("cart", prune) for prune in ("rep", "mep", "early", None)]
+    else:
+        configurations += [Configuration("cart", prune) for prune in ("ebp", "pep", "mep", "rep", "early")]
+        configurations += [Configuration("c45", prune) for prune in ("ebp", "ccp", "pep", "rep")]
+        configurations += [Configuration("id3", prune) for prune in (None, "entropy_loss")]
+    if sum(feature.kind == "number" for feature in schema.features) > 1:
+        configurations.append(Configuration("cart", "ccp", oblique=True))
+    return configurations

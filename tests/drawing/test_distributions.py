@@ -1,0 +1,50 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from support.pictures import CASES, fitted
+
+from hornbeam.algorithms import CARTClassification, CARTRegression
+from hornbeam.data.samples import encode_sample
+from hornbeam.drawing.distributions import MAX_BINS, histograms
+from hornbeam.tree.conditions import branch_conditions
+
+
+def all_histograms(tree, X, y, weights=None):
+    conditions = branch_conditions(tree)
+    tests = {node: [conditions[child].test for child in tree.children(node)] for node in np.flatnonzero(~tree.is_leaf)}
+    return histograms(tree, encode_sample(tree.schema, X, y, weights), tests)
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if not name.startswith("one")])
+def test_bins_hold_a_nodes_rows_on_the_right_side_of_the_cut(name):
+    tree, X, y = fitted(name)
+    found = all_histograms(tree, X, y)
+    assert 0 in found
+    for node, (rows, _, cuts, _) in found.items():
+        expected = np.append(tree.stats[node], 0) if tree.is_classifier else tree.weight[node]
+        assert_allclose(rows.sum(axis=0), expected, atol=1e-9)
+        assert len(rows) <= MAX_BINS + 2
+        if cuts:
+            left, gaps = rows[: cuts[0]].sum(), rows[-1].sum()
+            assert left - 1e-9 <= tree.weight[tree.children(node)[0]] <= left + gaps + 1e-9
+
+
+def test_whole_numbers_get_a_bin_each_with_weights_and_means():
+    X, y = pd.DataFrame({"x": [1, 1, 2, 3, 4, 4]}), [1, 3, 2, 10, 10, 12]
+    weights = [3, 1, 1, 1, 1, 1]
+    rows, means, cuts, ticks = all_histograms(CARTRegression(max_depth=1).learn(X, y), X, y, weights)[0]
+    assert (rows[:, 0].tolist(), means.tolist(), cuts) == ([4, 1, 1, 2, 0], [1.5, 2, 10, 11, 0], [2])
+    assert ticks == [(2, "2.5"), (0.5, "1"), (3.5, "4")]
+
+
+def test_an_outlier_joins_the_last_bin():
+    X, y = pd.DataFrame({"x": [*range(200), 1e9]}), [0] * 100 + [1] * 101
+    rows, _, _, ticks = all_histograms(CARTClassification(prune=None).learn(X, y), X, y)[0]
+    assert np.count_nonzero(rows.sum(axis=1)) > 8
+    assert ticks[-1][1].endswith("+")
+
+
+def test_a_few_rows_get_no_histogram():
+    X, y = pd.DataFrame({"x": [1, 2, 3, 4]}), [0, 0, 1, 1]
+    assert all_histograms(CARTClassification().learn(X, y), X, y) == {}

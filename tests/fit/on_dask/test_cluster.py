@@ -1,0 +1,85 @@
+"""On a real cluster: separate worker processes, on loopback."""
+
+import os
+import signal
+
+import dask
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from distributed import Client
+from support.partitioned import assert_same_tree, partitioned
+from support.tables import random_table
+
+import hornbeam as hb
+from benchmarks.data import continuous
+from hornbeam.errors import HornbeamError
+from hornbeam.runtime import progress
+
+
+@pytest.fixture(autouse=True)
+def client(cluster, no_client):
+    with Client(cluster) as client:
+        assert dask.delayed(os.getpid)().compute() != os.getpid()
+        yield client
+
+
+@pytest.mark.parametrize("estimator", [hb.ID3Classifier, hb.C45Classifier, hb.CARTClassifier, hb.CARTRegressor])
+def test_partitions_that_are_empty_or_lack_classes_and_categories(estimator):
+    kinds = ["text", "tied", "ordered", "date"]
+    X, y = random_table(0, 600, classes=0 if estimator is hb.CARTRegressor else 3, gaps=0.1, kinds=kinds)
+    order = X.assign(y=y).sort_values(["y", "text0"]).index
+    X, y, weights = X.loc[order], y[order], pd.Series(np.arange(600) % 3, order)
+    model = estimator(prune=None, max_depth=4)
+    expected = model.fit(X, y, weights).tree_
+    dX, *columns = partitioned(X, y, weights, cuts=[0, 1, 9, 200, 200, 450, 600])
+    assert_same_tree(model.fit(dX, *columns).tree_, expected)
+    predictions = model.predict(dX).compute()
+    assert predictions.tolist() == pytest.approx(expected.predict(X).tolist())
+
+
+def test_continuous_accuracy_is_within_0_002_of_in_memory():
+    data = continuous(260_000, columns=8)
+    X, y = pd.DataFrame(data.X), pd.Series(data.y)
+    X_test, y_test, X, y = X[100_000:], y[100_000:], X[:100_000].sort_values(0), y[:100_000]
+    y = y[X.index]
+    model = hb.CARTClassifier(prune=None, max_depth=7)
+    on_dask = model.fit(*partitioned(X, y, cuts=[5_000, 30_000, 80_000])).score(X_test, y_test)
+    assert on_dask > 0.75
+    assert on_dask == pytest.approx(model.fit(X, y).score(X_test, y_test), abs=0.002)
+
+
+def test_a_fault_in_a_partition_reaches_the_caller():
+    X = pd.DataFrame({"a": [1, 2, [3], 4]})
+    with pytest.raises(HornbeamError, match="Partition 1: Column 'a' holds a list"):
+        hb.ID3Classifier().fit(*partitioned(X, pd.Series([0, 1, 0, 1]), cuts=[2]))
+
+
+def test_the_cluster_listens_on_loopback_only(client):
+    processes = map(psutil.Process, [os.getpid(), *client.run(os.getpid).values()])
+    sockets = [each for process in processes for each in process.net_connections() if each.status == "LISTEN"]
+    assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
+
+
+def test_threads_belong_to_the_cluster():
+    with pytest.raises(HornbeamError, match="n_jobs=2 cannot run on Dask"):
+        hb.ID3Classifier(n_jobs=2).fit(*partitioned(*random_table(0), cuts=[]))
+
+
+def test_the_same_tree_after_a_worker_is_killed(client):
+    X, y = random_table(1, 2000, gaps=0.1, kinds=["text", "tied", "tied", "ordered"])
+    model, killed = hb.CARTClassifier(max_depth=5), []
+    expected = model.fit(*partitioned(X, y, cuts=[500, 1000, 1500])).tree_
+
+    def kill_a_holder_of_blocks(stage, done):
+        if stage == "growing level 3" and not killed:
+            holder = next(workers[0] for key, workers in client.who_has().items() if "join_blocks" in key and workers)
+            killed.append(client.run(os.getpid)[holder])
+            os.kill(killed[0], signal.SIGKILL)
+
+    with progress.listening(kill_a_holder_of_blocks):
+        found = model.fit(*partitioned(X, y, cuts=[500, 1000, 1500])).tree_
+    assert killed[0] not in client.run(os.getpid).values()
+    assert_same_tree(found, expected)
+    assert found.path == expected.path
