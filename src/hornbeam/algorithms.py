@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from hornbeam.checks import non_negative, whole_number
+from hornbeam.checks import non_negative, refuse_changed, whole_number
 from hornbeam.data.samples import encode_sample, learn_sample
 from hornbeam.data.sources import library_of, open_table
 from hornbeam.data.table import Sample
@@ -71,12 +71,14 @@ class Learner:
         return replace(tree, frame_library=library) if library in ("pandas", "pyarrow") else tree
 
     def checked_pruner(self, X_val: Any, y_val: Any) -> Pruner | None:
-        """Check the named choices, and that the pruner suits the task and has a use for any validation rows."""
+        """Refuse bad choices, a pruner that does not suit the task, and whatever would have no effect."""
         for name, choices in self.choices.items():
             check_choice(name, getattr(self, name), choices)
+        whole_number("max_bins", self.max_bins, 2)  # allowed in memory, so that one learner serves any table
+        refuse_changed(self.unused(), self)
         pruner = as_pruner(self.prune)
         if pruner:
-            pruner.check_task(self.classifies)
+            pruner.check_use(self.classifies, X_val is not None)
         if (X_val is None) != (y_val is None):
             raise HornbeamError("Pass X_val and y_val together.")
         if X_val is not None and not (pruner and pruner.reads_validation()):
@@ -85,6 +87,10 @@ class Learner:
                 "They serve 'rep', 'early', and 'ccp' without alpha."
             )
         return pruner
+
+    def unused(self) -> dict[str, str]:
+        """The parameters that would have no effect, each with the reason, as `refuse_unused` takes them."""
+        return {}
 
     def settings(self, sample: Sample, cross_validated: bool) -> Settings:
         rows = float(sample.weights.sum()) if len(sample.weights) else len(sample)
@@ -148,6 +154,9 @@ class CART(Learner):
         "categorical_split": ("subset", "one_vs_rest"),
         "oblique": (False, True),
     }
+
+    def unused(self) -> dict[str, str]:
+        return {} if self.oblique else {"max_oblique_features": "without {oblique}"}
 
     def _own_settings(self) -> dict[str, Any]:
         return {

@@ -34,13 +34,17 @@ def plain_case(seed, **params):
     return Case(seed, **params, **(PLAIN_CART if is_cart else {}))
 
 
+def loss_for(case, loss):
+    return {"loss": loss} if case.learner.classifies else {}
+
+
 @pytest.mark.parametrize(("risk", "loss"), [("impurity", "brier"), ("error", "error")])
 @pytest.mark.parametrize("seed", range(20))
 def test_cross_validation_against_refitting_each_fold(seed, risk, loss):
     # Folds take observed thresholds from the whole table, so a refit matches only with midpoints.
     case = plain_case(seed, n_rows=120, max_depth=4, threshold="midpoint")
     folds = list(KFold(3).split(case.X))
-    path = case.fit(hb.CostComplexity(cv=folds, risk=risk, loss=loss)).path
+    path = case.fit(hb.CostComplexity(cv=folds, risk=risk, **loss_for(case, loss))).path
     middles = [*np.sqrt(np.multiply(path.alpha[:-1], path.alpha[1:])), 1e9]
     weights, total = np.ones(120) if case.weights is None else case.weights, 0
     for train, test in folds:
@@ -56,7 +60,7 @@ def test_validation_rows_score_each_subtree_and_the_rule_picks_one(seed, loss):
     case = Case(seed, max_depth=4)
     X, y = case.validation.values()
     for rule in ("min", "1se"):
-        tree = case.fit(hb.CostComplexity(rule=rule, risk="impurity", loss=loss), **case.validation)
+        tree = case.fit(hb.CostComplexity(rule=rule, risk="impurity", **loss_for(case, loss)), **case.validation)
         subtrees = [pruned_at(case.tree, alpha) for alpha in tree.path.alpha]
         assert_scores(tree.path, [sums(subtree, X, y, row_weights(tree, y), loss) for subtree in subtrees])
         errors = np.round(tree.path.cv_error, 10)

@@ -27,7 +27,7 @@ WeightColumn = Annotated[
 
 def flag(name: str) -> str:
     """A parameter as the command spells it."""
-    return f"--{name.replace('_', '-')}"
+    return "--validation" if name == "X_val" else f"--{name.replace('_', '-')}"
 
 
 def _reading(text: str, *names: str, **more: Any) -> Any:

@@ -8,6 +8,7 @@ import typer
 
 from hornbeam import algorithms
 from hornbeam.algorithms import ALGORITHMS
+from hornbeam.checks import refuse_unused
 from hornbeam.cli.arguments import flag
 from hornbeam.cli.labelled import Rows
 from hornbeam.errors import HornbeamError
@@ -103,8 +104,6 @@ def make_learner(growth: GrowthOptions, pruning: PruningOptions, rows: Rows, val
     kind = ALGORITHMS[algorithm].recipe if rows.classifies else algorithms.CARTRegression
     title = ALGORITHMS[algorithm].title + ("" if rows.classifies else " regression")
     _refuse(given.keys() - _parameters(kind) - {"missing_rule"}, f"to {title}")
-    if not growth.oblique:
-        _refuse(given.keys() & {"max_oblique_features"}, "without --oblique")
     if growth.missing_rule:
         given["missing"] = given.pop("missing_rule")
     for name, choices in kind.choices.items():
@@ -114,7 +113,9 @@ def make_learner(growth: GrowthOptions, pruning: PruningOptions, rows: Rows, val
     if growth.class_weight:
         balanced = growth.class_weight == ["balanced"]
         given["class_weight"] = "balanced" if balanced else _class_weights(growth.class_weight, rows)
-    return kind(**given, prune=_make_pruner(pruning, str(kind.prune or "none"), rows, validates))
+    learner = kind(**given, prune=_make_pruner(pruning, str(kind.prune or "none"), rows, validates))
+    refuse_unused(learner.unused(), given, flag)
+    return learner
 
 
 def learn(learner: algorithms.Learner, rows: Rows, checks: Rows | None) -> Tree:
@@ -129,17 +130,14 @@ def _make_pruner(pruning: PruningOptions, default: str, rows: Rows, validates: b
         _refuse(named, "without pruning. Choose a method with --prune")
         return None
     kind = PRUNERS[name]
-    takes = _parameters(kind) | ({"validation"} if kind().reads_validation() else set())
-    _refuse(named - takes, f"to --prune {name}")
-    if "alpha" in named:
-        _refuse(named & {"cv", "rule", "loss", "validation"}, "with --alpha, which leaves nothing to choose")
-    if validates:
-        _refuse(named & {"cv"}, "with --validation, whose rows take the place of folds")
+    _refuse(given.keys() - _parameters(kind), f"to --prune {name}")
+    pruner = kind(**given)
+    if validates and not pruner.reads_validation():
+        _refuse(["validation"], f"to --prune {name}" + " with --alpha" * kind().reads_validation())
+    refuse_unused(pruner.unused(rows.classifies, validates), given, flag)
     if not rows.classifies:
-        _refuse(named & {"risk", "loss", "priors"}, "to regression")
-    if pruning.priors:
-        given["priors"] = _by_class("priors", pruning.priors, rows)
-    return kind(**given)
+        _refuse(named & {"risk"}, "to regression")  # both risks are the squared error
+    return pruner.set_params(priors=_by_class("priors", pruning.priors, rows)) if pruning.priors else pruner
 
 
 def _given(options: GrowthOptions | PruningOptions) -> dict[str, Any]:
@@ -151,8 +149,7 @@ def _parameters(kind: type) -> set[str]:
 
 
 def _refuse(names: Collection[str], where: str) -> None:
-    if names:
-        raise HornbeamError(f"{flag(min(names))} does not apply {where}.")
+    refuse_unused(dict.fromkeys(names, where), names, flag)
 
 
 def _class_weights(entries: Sequence[str], rows: Rows) -> dict[Any, float]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from hornbeam.tree.tree import Tree
 
 DEFAULT_FOLDS = 10
 MIN_ROWS_FOR_FOLDS = 30
+CHOOSING_ALPHA = ("cv", "rule", "loss")
 
 
 @dataclass
@@ -50,6 +51,18 @@ class CostComplexity(Pruner):
         check_choice("rule", self.rule, ("min", "1se"))
         check_choice("risk", self.risk, (None, "impurity", "error"))
         check_choice("loss", self.loss, ("error", "brier"))
+
+    def unused(self, is_classifier: bool, has_validation: bool) -> dict[str, str]:
+        if self.alpha is not None:
+            return dict.fromkeys(CHOOSING_ALPHA, "with {alpha}, which leaves nothing to choose")
+        unused = {} if is_classifier else {"loss": "to regression"}
+        return unused | ({"cv": "with {X_val}, whose rows take the place of folds"} if has_validation else {})
+
+    def set_params(self, **params: Any) -> Self:
+        """Setting `alpha` replaces the way of choosing it, so that a search over it can start from any pruner."""
+        if params.get("alpha") is not None:
+            params = {name: getattr(CostComplexity, name) for name in CHOOSING_ALPHA} | params
+        return super().set_params(**params)
 
     def reads_validation(self) -> bool:
         return self.alpha is None

@@ -89,7 +89,7 @@ def _judge(
     tree, pruner = replace(tree_of(model), path=None), as_pruner(method)
     if pruner is None:
         raise HornbeamError("Name a pruning method, such as 'ccp', or pass a pruner object.")
-    pruner.check_task(tree.is_classifier)
+    pruner.check_use(tree.is_classifier, X_val is not None)
     path = tree_of(model).path
     if path and isinstance(pruner, CostComplexity) and pruner.alpha is not None and pruner.risk is None:
         pruner = replace(pruner, risk=path.risk)  # so that an alpha from the model's own path means the same

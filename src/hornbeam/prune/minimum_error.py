@@ -32,16 +32,17 @@ class MinimumError(Pruner):
         if self.m is not None:
             non_negative("m", self.m)
 
+    def unused(self, is_classifier: bool, has_validation: bool) -> dict[str, str]:
+        return {} if is_classifier else {"priors": "to regression"}
+
     def judge(self, tree: Tree, evidence: Evidence) -> Verdict:
         rows = np.where(tree.mass > 0, tree.mass, 1.0)
         if tree.schema.classes is not None:
             m = len(tree.schema.classes) if self.m is None else self.m
             rate = 1 - (tree.class_mass + m * self._priors(tree.schema.classes)).max(axis=1) / (rows + m)
-        elif self.priors is None:
+        else:
             m = REGRESSION_M if self.m is None else self.m
             rate = (rows * tree.impurity + m * tree.impurity[0]) / (rows + m)
-        else:
-            raise HornbeamError("A regression tree has no classes, so MinimumError takes no priors for it.")
         as_subtree, cut = cheapest_subtrees(tree.nodes, tree.mass * rate, cut_ties=False)
         return Verdict(tree, cut, rate, as_subtree / rows)
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from hornbeam.checks import refuse_changed
 from hornbeam.data.folds import Fold
 from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError, check_choice
@@ -57,12 +58,18 @@ class Pruner(ABC):
     def check(self) -> None:  # noqa: B027 - a pruner need not have settings
         """Refuse bad settings."""
 
-    def check_task(self, is_classifier: bool) -> None:
+    def unused(self, is_classifier: bool, has_validation: bool) -> dict[str, str]:
+        """The settings that would have no effect, each with the reason, as `refuse_unused` takes them."""
+        return {}
+
+    def check_use(self, is_classifier: bool, has_validation: bool) -> None:
+        """Refuse a task that the method does not suit, and settings that would have no effect on it."""
         if self.why_not_regression and not is_classifier:
             raise HornbeamError(
                 f"{type(self).__name__} cannot prune a regression tree, since {self.why_not_regression}. "
                 "Use 'ccp', 'rep', 'mep' or 'early'."
             )
+        refuse_changed(self.unused(is_classifier, has_validation), self)
 
     def reads_validation(self) -> bool:
         return self.needs_validation
