@@ -58,6 +58,12 @@ if TYPE_CHECKING:  # what editors and type checkers see; a test keeps it equal t
         pruning_path as pruning_path,
         pruning_steps as pruning_steps,
     )
+    from hornbeam.files.labelled import LabelledFile as LabelledFile, read_labelled as read_labelled
+    from hornbeam.files.predictions import prediction_table as prediction_table
+    from hornbeam.files.training import read_training as read_training, read_validation as read_validation
+    from hornbeam.runtime.remarks import remarks_to as remarks_to
+    from hornbeam.validate.honest import honest_score as honest_score
+    from hornbeam.validate.scored_rows import score_tree as score_tree
     from hornbeam.tree.model_file import load as load, save as save
     from hornbeam.tree.tree import Tree as Tree
 
@@ -94,6 +100,12 @@ _NAMES = {
         "ReducedError",
     ],
     "prune.functions": ["prune_tree", "pruning_path", "pruning_steps"],
+    "files.labelled": ["LabelledFile", "read_labelled"],
+    "files.predictions": ["prediction_table"],
+    "files.training": ["read_training", "read_validation"],
+    "runtime.remarks": ["remarks_to"],
+    "validate.honest": ["honest_score"],
+    "validate.scored_rows": ["score_tree"],
     "tree.model_file": ["load", "save"],
     "tree.tree": ["Tree"],
 }

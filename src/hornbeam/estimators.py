@@ -9,12 +9,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
 from hornbeam import algorithms
-from hornbeam.data.samples import as_labels
 from hornbeam.errors import HornbeamError, suggestion
 from hornbeam.prune import as_pruner
-from hornbeam.runtime.dask_bridge import is_dask, on_dask
 from hornbeam.tree.importance import feature_importances
 from hornbeam.tree.tree import Tree
+from hornbeam.validate.scored_rows import score_tree
 
 # Parameters that only scikit-learn's trees have, and what takes their place.
 ELSEWHERE = {
@@ -97,15 +96,16 @@ class TreeEstimator(BaseEstimator):
         return tags
 
 
-class ScoresOnDask:
+class Scoring:
+    """Stands before scikit-learn's mixins, whose `score` cannot take Dask collections."""
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, or R² for regression."""
-        if is_dask(X):
-            return on_dask("scoring").score(self._fitted(), X, y, sample_weight)  # type: ignore[attr-defined]
-        return super().score(X, as_labels(y, self._fitted().schema.classes), sample_weight)  # type: ignore[misc, attr-defined]
+        self._fitted()  # type: ignore[attr-defined]
+        return score_tree(self, X, y, sample_weight).score
 
 
-class TreeClassifier(ScoresOnDask, ClassifierMixin, TreeEstimator):
+class TreeClassifier(Scoring, ClassifierMixin, TreeEstimator):
     @property
     def classes_(self) -> np.ndarray:
         return self._fitted().classes
@@ -134,5 +134,5 @@ class CARTClassifier(TreeClassifier, algorithms.CARTClassification):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class CARTRegressor(ScoresOnDask, RegressorMixin, TreeEstimator, algorithms.CARTRegression):
+class CARTRegressor(Scoring, RegressorMixin, TreeEstimator, algorithms.CARTRegression):
     """Two-way splits by squared error, pruned by cost-complexity with a cross-validated alpha."""

@@ -16,13 +16,6 @@ DataFile = Annotated[
         help="A CSV, TSV, Excel, Parquet or ARFF file, or a folder or pattern of them; - is standard input.",
     ),
 ]
-TargetInFile = Annotated[
-    str | None,
-    typer.Option("--target", "-t", metavar="COLUMN", help="The column of true values, if not named as in training."),
-]
-WeightColumn = Annotated[
-    str | None, typer.Option("--weight", metavar="COLUMN", help="A column that says how many rows each row counts as.")
-]
 
 
 def flag(name: str) -> str:

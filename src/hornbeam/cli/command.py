@@ -13,6 +13,7 @@ import typer
 
 from hornbeam.cli.console import note
 from hornbeam.errors import HornbeamError
+from hornbeam.runtime.remarks import remarks_to
 
 
 def add_command(app: typer.Typer, function: Callable[..., None], examples: Sequence[str] = ()) -> None:
@@ -25,7 +26,7 @@ def add_command(app: typer.Typer, function: Callable[..., None], examples: Seque
 
     @functools.wraps(function)
     def run(**values: Any) -> None:
-        with _reporting_errors():
+        with _reporting_errors(), remarks_to(note):
             for name, group in groups.items():
                 values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
             function(**values)

@@ -9,9 +9,10 @@ import typer
 from hornbeam.cli.arguments import DataFile, FileOptions, flag
 from hornbeam.cli.console import say, working
 from hornbeam.cli.figures import print_columns
-from hornbeam.cli.labelled import TargetOptions, read_training
+from hornbeam.cli.targets import TargetOptions
 from hornbeam.data.wording import printable
 from hornbeam.explain.frames import as_frame
+from hornbeam.files.training import read_training
 from hornbeam.validate.comparison import VERDICT
 from hornbeam.validate.configurations import Configuration, configurations_for
 from hornbeam.validate.cross_validation import prepare_folds
@@ -31,8 +32,8 @@ def compare(
 ) -> None:
     """Cross-validate the learners and pruners that suit a table, and mark the smallest tree that is about the best."""
     with working("Comparing"):
-        rows = read_training(file, goal, reading.read_options())
-        folded = prepare_folds(rows.X, rows.y, rows.weights, rows.classifies, cv, random_state)
+        rows = read_training(goal.of(file, reading), task=goal.task, keep=goal.keep or ())
+        folded = prepare_folds(rows, rows.classifies, cv, random_state)
         configurations = configurations_for(folded.sample.schema)
         columns = folded.run(
             {

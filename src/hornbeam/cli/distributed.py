@@ -1,21 +1,16 @@
-"""The options that run a command on a Dask cluster, and the refusal of a table that needs one."""
+"""The options that run a command on a Dask cluster. `hornbeam.cluster` loads Dask, so it is imported only if wanted."""
 
-import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from types import ModuleType
 from typing import Annotated, Any
 
 import typer
 
+from hornbeam.cli.console import working
 from hornbeam.errors import HornbeamError, import_extra
-from hornbeam.files.pieces import least_memory
-from hornbeam.files.reading import naming
-from hornbeam.files.sets import file_set
-from hornbeam.files.unpacking import MAX_EXPANSION
-
-CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+from hornbeam.files.memory import check_fits
+from hornbeam.runtime.threads import count_threads
 
 
 def _cluster(text: str, *names: str, **more: Any) -> Any:
@@ -32,32 +27,25 @@ class ClusterOptions:
         str | None, _cluster("Run on this Dask cluster, whose workers see the same files.", metavar="ADDRESS")
     ] = None
 
-    def runner(self, file: str) -> ModuleType | None:
-        """The commands' counterparts on a cluster; or None, once the table is known not to need one."""
+    def is_wanted(self, file: str) -> bool:
+        """Without a cluster, a table that needs one is refused."""
         if self.distributed or self.scheduler:
             import_extra("distributed", "dask")
-            return import_extra("hornbeam.cli.on_cluster", "dask")
+            import_extra("hornbeam.cluster", "dask")
+            return True
         if file != "-":
-            _check_fits(file)
-        return None
+            check_fits(file, "Add --distributed to work on it in parts, or --scheduler ADDRESS to use a Dask cluster.")
+        return False
 
+    def connected(self, n_jobs: int | None = None) -> AbstractContextManager[None]:
+        from hornbeam.cluster import connected
 
-def _check_fits(file: str) -> None:
-    with naming(file):
-        files = file_set(file)
-        paths = [piece.path for piece in files.pieces] if files else [Path(file).expanduser()]
-    paths, memory = [path for path in paths if path.is_file()], machine_memory()
-    may_be_large = sum(path.stat().st_size for path in paths) * MAX_EXPANSION > memory
-    if may_be_large and (needed := sum(map(least_memory, paths))) > memory:
-        raise HornbeamError(
-            f"{file} needs at least {needed / 1e9:,.1f} GB of memory, and this machine has {memory / 1e9:,.1f} GB. "
-            "Add --distributed to work on it in parts, or --scheduler ADDRESS to use a Dask cluster."
-        )
+        if self.scheduler and (self.distributed or n_jobs):
+            other = "--distributed" if self.distributed else "--n-jobs"
+            raise HornbeamError(f"{other} does not apply with --scheduler, whose cluster is already running.")
+        return connected(self.scheduler, None if n_jobs is None else count_threads(n_jobs))
 
-
-def machine_memory() -> float:
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else float("inf")]
-    for path in CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):  # no such file, or "max"
-            limits.append(int(Path(path).read_text()))
-    return min(limits)
+    @contextmanager
+    def running(self, job: str) -> Iterator[None]:
+        with working(job, ends_cleanly=True), self.connected():
+            yield

@@ -5,10 +5,11 @@ from typing import Annotated, Any
 import polars as pl
 import typer
 
-from hornbeam.cli.arguments import DataFile, FileOptions, ModelFile, TargetInFile, WeightColumn, flag
+from hornbeam.cli.arguments import DataFile, FileOptions, ModelFile, flag
 from hornbeam.cli.console import note, print_table, say, working
 from hornbeam.cli.figures import print_columns
-from hornbeam.cli.labelled import Rows, read_labelled
+from hornbeam.cli.targets import LabelOptions
+from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.wording import category_text, estimate_text, printable, share_text
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.leaves import leaf_table
@@ -17,6 +18,7 @@ from hornbeam.explain.rules import node_rule, rule_notes
 from hornbeam.explain.splits import split_table
 from hornbeam.explain.text import summary_text
 from hornbeam.files import check_output, read_by_schema, write_table
+from hornbeam.files.labelled import read_labelled
 from hornbeam.files.names import find_class, find_columns
 from hornbeam.files.report import counted
 from hornbeam.tree.model_file import load
@@ -33,6 +35,7 @@ EXAMPLES = (
 def explain(
     model: ModelFile,
     file: DataFile,
+    labels: LabelOptions,
     reading: FileOptions,
     node: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Each feature's best split at this node.")
@@ -44,15 +47,13 @@ def explain(
     of_class: Annotated[
         str | None, typer.Option("--class", metavar="CLASS", help="Give every leaf's rate of this class.")
     ] = None,
-    target: TargetInFile = None,
-    weight: WeightColumn = None,
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FILE", help="Save the table as CSV, Excel or Parquet.")
     ] = None,
 ) -> None:
     """Show why: how each leaf does on a file's rows, how a node chose its split, or how one row reached its leaf."""
     if row is not None:
-        _refuse("--row", node=node, feature=feature, weight=weight, output=output, **{"class": of_class})
+        _refuse("--row", node=node, feature=feature, weight=labels.weight, output=output, **{"class": of_class})
         _explain_row(load(model), file, reading, row)
         return
     if at_node := (node is not None or feature is not None):
@@ -60,7 +61,7 @@ def explain(
     check_output(output, model, file)
     with working("Explaining"):
         tree = load(model)
-        rows = read_labelled(file, tree.schema, reading.read_options(), target, weight)
+        rows = read_labelled(labels.of(file, reading), tree)
         table = _split_table(tree, rows, node or 0, feature) if at_node else _leaf_table(tree, rows, of_class)
     if output:
         note(*write_table(table, output), *[f"Saved the table to {output}."] * (output != "-"))
@@ -76,15 +77,15 @@ def _refuse(mode: str, **options: Any) -> None:
             raise HornbeamError(f"{flag(name)} does not apply to {mode}.")
 
 
-def _split_table(tree: Tree, rows: Rows, node: int, feature: str | None) -> pl.DataFrame:
+def _split_table(tree: Tree, rows: LabelledRows, node: int, feature: str | None) -> pl.DataFrame:
     name = None if feature is None else find_columns([feature], tree.schema.names, "feature")[0]
-    return split_table(tree, rows.X, rows.y, node, feature=name, sample_weight=rows.weights)
+    return split_table(tree, **rows.arguments(), node=node, feature=name)
 
 
-def _leaf_table(tree: Tree, rows: Rows, of_class: str | None) -> pl.DataFrame:
+def _leaf_table(tree: Tree, rows: LabelledRows, of_class: str | None) -> pl.DataFrame:
     classes = tree.schema.classes
     label = find_class(of_class, classes) if of_class is not None and classes else of_class
-    return leaf_table(tree, rows.X, rows.y, rows.weights, of_class=label)
+    return leaf_table(tree, **rows.arguments(), of_class=label)
 
 
 def _print_splits(tree: Tree, table: pl.DataFrame, node: int) -> None:

@@ -1,5 +1,6 @@
-"""Printing a table of figures."""
+"""Printing figures."""
 
+import math
 from collections.abc import Collection
 from typing import Any
 
@@ -7,8 +8,14 @@ import polars as pl
 
 from hornbeam.cli.console import print_table
 from hornbeam.data.wording import estimate_text, rows_text
+from hornbeam.validate.scores import RegressionScores
 
 TARGET_UNITS = ("mean", "sse", "sse_decrease")
+
+
+def errors_text(scores: RegressionScores) -> str:
+    r2 = "undefined" if math.isnan(scores.r2) else f"{scores.r2:.4f}"
+    return f"R² {r2}, RMSE {scores.rmse:,.6g}, MAE {scores.mae:,.6g}"
 
 
 def print_columns(frame: pl.DataFrame, in_target_units: Collection[str] = ()) -> None:

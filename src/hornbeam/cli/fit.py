@@ -1,7 +1,9 @@
 """`hornbeam fit`: learn a tree from a file, print it, save it and score it."""
 
 import sys
-from contextlib import ExitStack
+import warnings
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,21 +11,26 @@ from typing import Annotated
 
 import typer
 
-from hornbeam.algorithms import ALGORITHMS
+from hornbeam.algorithms import ALGORITHMS, Learner
 from hornbeam.cli.arguments import DataFile, FileOptions
 from hornbeam.cli.console import note, say, working
 from hornbeam.cli.distributed import ClusterOptions, MaxBins
-from hornbeam.cli.honest_score import SCORE_PARTS, honest_score, second_fit
-from hornbeam.cli.labelled import Rows, TargetOptions, read_labelled, read_training
-from hornbeam.cli.recipe import GrowthOptions, PruningOptions, learn, make_learner
-from hornbeam.data.samples import learn_sample
-from hornbeam.data.sources import open_table
+from hornbeam.cli.figures import errors_text
+from hornbeam.cli.recipe import GrowthOptions, PruningOptions, make_learner
+from hornbeam.cli.targets import TargetOptions
+from hornbeam.data.labelled_rows import TrainingRows
 from hornbeam.data.wording import count_text
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.text import to_text
-from hornbeam.files import ReadOptions, check_output
+from hornbeam.files import check_output
+from hornbeam.files.labelled import LabelledFile
+from hornbeam.files.report import counted
+from hornbeam.files.training import read_training, read_validation
+from hornbeam.prune import ErrorBased
 from hornbeam.tree.model_file import save
 from hornbeam.tree.tree import Tree
+from hornbeam.validate.honest import HonestScore, honest_score
+from hornbeam.validate.scores import RegressionScores
 
 EXAMPLES = (
     "hornbeam fit loans.xlsx --target repaid -o model.json",
@@ -33,6 +40,9 @@ EXAMPLES = (
 )
 NOT_MODELS = (".svg", ".png", ".html", ".csv", ".tsv", ".gz", ".xlsx", ".parquet", ".arff")
 MOST_LINES_IN_A_TERMINAL = 100
+ROWS_FOR_A_STEADY_SCORE = 30
+
+Fitted = tuple[Tree, Callable[[], HonestScore]]  # a tree, and the way to its score
 
 
 def fit(
@@ -63,38 +73,78 @@ def fit(
         )
     if validation_sheet and not validation:
         raise HornbeamError("--validation-sheet does not apply without --validation.")
-    options = reading.read_options()
-    check_options = replace(options, sheet=validation_sheet, ignore=() if options.header else options.ignore)
-    with ExitStack() as stack:
-        if on_cluster := cluster.runner(file):
-            stack.enter_context(on_cluster.connecting(cluster, growth.n_jobs))
-            with working("Fitting", ends_cleanly=True):
-                job = on_cluster.Fit(file, goal, options, validation, check_options)
-                tree = job.learn(growth, pruning, max_bins)
-            fit_again = partial(job.second_fit, 1 / SCORE_PARTS)
-        elif max_bins:
-            raise HornbeamError("--max-bins does not apply without --distributed or --scheduler.")
-        else:
-            with working("Fitting"):
-                rows = read_training(file, goal, options)
-                learner = make_learner(growth, pruning, rows, validates=validation is not None)
-                checks = _read_validation(validation, rows, check_options) if validation else None
-                tree = learn(learner, rows, checks)
-            fit_again = partial(second_fit, learner, rows, checks)
+    training = goal.of(file, reading)
+    options = training.options
+    options = replace(options, sheet=validation_sheet, ignore=() if options.header else options.ignore)
+    checks = LabelledFile(validation, options=options) if validation else None
+    on_cluster = cluster.is_wanted(file)
+    if max_bins and not on_cluster:
+        raise HornbeamError("--max-bins does not apply without --distributed or --scheduler.")
+    learn = partial(_on_cluster, max_bins=max_bins) if on_cluster else _in_memory
+    with cluster.connected(growth.n_jobs) if on_cluster else nullcontext():
+        with working("Fitting", ends_cleanly=on_cluster):
+            tree, score = learn(training, checks, goal, growth, pruning)
         if output:
             save(tree, output)
         _print_tree(tree)
         if not no_score:
-            with working("Scoring", ends_cleanly=bool(on_cluster)):
-                score = honest_score(fit_again, tree)
-            say(score)
+            with working("Scoring", ends_cleanly=on_cluster):
+                text = _score_text(score, tree)
+            say(text)
     note(f"Saved the tree to {output}." if output else "The tree was not saved. To keep it, add -o model.json.")
 
 
-def _read_validation(path: str, rows: Rows, options: ReadOptions) -> Rows:
-    schema = learn_sample(open_table(rows.X), rows.y, None, classify=rows.classifies).schema
-    note("Validation rows:")
-    return read_labelled(path, schema, options)
+def _in_memory(
+    file: LabelledFile, checks: LabelledFile | None, goal: TargetOptions, growth: GrowthOptions, pruning: PruningOptions
+) -> Fitted:
+    rows = read_training(file, task=goal.task, keep=goal.keep or ())
+    learner = make_learner(growth, pruning, rows, validates=checks is not None)
+    arguments = rows.arguments() | (read_validation(checks, rows).as_validation() if checks else {})
+    return learner.learn(**arguments), partial(honest_score, learner, **arguments, random_state=growth.random_state)
+
+
+def _on_cluster(
+    file: LabelledFile,
+    checks: LabelledFile | None,
+    goal: TargetOptions,
+    growth: GrowthOptions,
+    pruning: PruningOptions,
+    max_bins: int | None,
+) -> Fitted:
+    from hornbeam.cluster import TrainingFiles
+
+    def learner_for(growth: GrowthOptions, pruning: PruningOptions, rows: TrainingRows) -> Learner:
+        learner = make_learner(growth, pruning, rows, validates=checks is not None)
+        learner.max_bins = max_bins or learner.max_bins
+        if isinstance(learner.prune, ErrorBased) and pruning.raising is None:
+            learner.prune.raising = False
+        return learner
+
+    files = TrainingFiles(file, task=goal.task, keep=goal.keep or (), validation=checks)
+    # Refusals come before the pass that finds all the classes, which the other options may name.
+    files.check(learner_for(replace(growth, class_weight=None), replace(pruning, priors=None), files.sample))
+    learner = learner_for(growth, pruning, replace(files.sample, y=files.classes))
+    with warnings.catch_warnings(record=True) as caught:
+        tree = files.learn(learner)
+    note(*(str(warning.message) for warning in caught if "max_leaf_nodes" in str(warning.message)))
+    return tree, partial(files.honest_score, learner, growth.random_state)
+
+
+def _score_text(score: Callable[[], HonestScore], tree: Tree) -> str:
+    try:
+        scores, n_others = score()
+    except HornbeamError as error:
+        return f"No honest score. {error}"
+    if isinstance(scores, RegressionScores):
+        text = errors_text(scores)
+    else:
+        text = f"accuracy {scores.accuracy:.4f}"
+        if class_weight := tree.settings.class_weight:
+            weighted = scores.reweighted(dict(zip(tree.classes.tolist(), class_weight, strict=True)))
+            text += f" ({weighted.accuracy:.4f} with the class weights)"
+    caution = " So few rows make it a rough guide." * (scores.n_rows < ROWS_FOR_A_STEADY_SCORE)
+    unseen = counted(scores.n_rows, "unseen row")
+    return f"Honest score: {text} on {unseen}, from a separate fit on the other {n_others:,}.{caution}"
 
 
 def _print_tree(tree: Tree) -> None:

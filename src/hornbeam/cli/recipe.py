@@ -10,13 +10,12 @@ from hornbeam import algorithms
 from hornbeam.algorithms import ALGORITHMS
 from hornbeam.checks import refuse_unused
 from hornbeam.cli.arguments import flag
-from hornbeam.cli.labelled import Rows
+from hornbeam.data.labelled_rows import TrainingRows
 from hornbeam.errors import HornbeamError
 from hornbeam.files.names import find_class
 from hornbeam.files.report import quoted
 from hornbeam.prune import PRUNERS
 from hornbeam.prune.pruner import Pruner
-from hornbeam.tree.tree import Tree
 
 PrunerName = Literal[(*PRUNERS, "none")]  # type: ignore[valid-type]
 
@@ -93,7 +92,9 @@ class PruningOptions:
     greedy: Annotated[bool | None, _pruning("entropy_loss: merge only sibling leaves.", "--greedy")] = None
 
 
-def make_learner(growth: GrowthOptions, pruning: PruningOptions, rows: Rows, validates: bool) -> algorithms.Learner:
+def make_learner(
+    growth: GrowthOptions, pruning: PruningOptions, rows: TrainingRows, validates: bool
+) -> algorithms.Learner:
     """The learner for these rows. An option that would have no effect on it is refused."""
     given = _given(growth)
     algorithm = given.pop("algorithm")
@@ -118,11 +119,7 @@ def make_learner(growth: GrowthOptions, pruning: PruningOptions, rows: Rows, val
     return learner
 
 
-def learn(learner: algorithms.Learner, rows: Rows, checks: Rows | None) -> Tree:
-    return learner.learn(rows.X, rows.y, rows.weights, X_val=checks and checks.X, y_val=checks and checks.y)
-
-
-def _make_pruner(pruning: PruningOptions, default: str, rows: Rows, validates: bool) -> Pruner | None:
+def _make_pruner(pruning: PruningOptions, default: str, rows: TrainingRows, validates: bool) -> Pruner | None:
     given = _given(pruning)
     name = given.pop("prune", default)
     named = given.keys() | ({"validation"} if validates else set())
@@ -152,12 +149,12 @@ def _refuse(names: Collection[str], where: str) -> None:
     refuse_unused(dict.fromkeys(names, where), names, flag)
 
 
-def _class_weights(entries: Sequence[str], rows: Rows) -> dict[Any, float]:
+def _class_weights(entries: Sequence[str], rows: TrainingRows) -> dict[Any, float]:
     """Every class is named, so that the weights also suit a part of the rows that lacks one."""
     return dict.fromkeys(rows.y.unique(), 1.0) | _by_class("class_weight", entries, rows)
 
 
-def _by_class(parameter: str, entries: Sequence[str], rows: Rows) -> dict[Any, float]:
+def _by_class(parameter: str, entries: Sequence[str], rows: TrainingRows) -> dict[Any, float]:
     """Entries such as bad=5. A class may itself hold an equals sign, as <=50K does."""
     classes = rows.y.unique().sort().to_list()
     numbers: dict[Any, float] = {}

@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 
 import hornbeam
-from hornbeam.cli.arguments import FileOptions, ModelFile, TargetInFile, flag
+from hornbeam.cli.arguments import FileOptions, ModelFile, flag
 from hornbeam.cli.console import note, say, working
-from hornbeam.cli.labelled import read_labelled
+from hornbeam.cli.targets import LabelOptions, TargetInFile
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.text import to_text
 from hornbeam.files import check_output
+from hornbeam.files.labelled import read_labelled
 from hornbeam.tree.model_file import load
 
 EXAMPLES = (
@@ -45,7 +46,7 @@ def show(
     check_output(output, model, data)
     with working("Drawing"):
         tree = load(model)
-        rows = None if data is None else read_labelled(data, tree.schema, reading.read_options(), target)
-        drawing = hornbeam.draw(tree, rows and rows.X, rows and rows.y, max_depth=max_depth, **view)
+        rows = {} if data is None else read_labelled(LabelOptions(target).of(data, reading), tree).arguments()
+        drawing = hornbeam.draw(tree, **rows, max_depth=max_depth, **view)
     drawing.save(output)
     note(f"Drew the tree in {output}.")

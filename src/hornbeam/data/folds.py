@@ -12,9 +12,8 @@ Fold = tuple[np.ndarray, np.ndarray]  # a mask of the rows to grow on, and the r
 HOLD_OUT_PARTS = 3
 
 
-def deal(sample: Sample, n_parts: int, seed: int) -> np.ndarray:
-    labels = None if sample.schema.classes is None else sample.target.astype(np.uint16)
-    return deal_rows(len(sample), labels, n_parts, seed)
+def _labels(sample: Sample) -> np.ndarray | None:
+    return None if sample.schema.classes is None else sample.target.astype(np.uint16)
 
 
 def deal_rows(n_rows: int, labels: np.ndarray | None, n_parts: int, seed: int) -> np.ndarray:
@@ -27,10 +26,23 @@ def deal_rows(n_rows: int, labels: np.ndarray | None, n_parts: int, seed: int) -
     return parts
 
 
+def held_evenly(n_rows: int, labels: np.ndarray | None, n_parts: int, seed: int) -> np.ndarray:
+    """A mask of one row in `n_parts`, with each label in proportion."""
+    return deal_rows(n_rows, labels, n_parts, seed) == n_parts - 1
+
+
+def held_by_chance(first_row: int, n_rows: int, share: float, seed: int) -> np.ndarray:
+    """A mask for one part of a table.
+
+    Each row takes its own place in one stream of numbers, so how the table is divided does not matter.
+    """
+    return np.random.Generator(np.random.PCG64(seed).advance(first_row)).random(n_rows) < share
+
+
 def hold_out(sample: Sample, seed: int) -> tuple[Sample, Sample]:
     if len(sample) < HOLD_OUT_PARTS:
         raise HornbeamError(f"{len(sample)} sample(s) are too few to hold out a third. Give validation rows.")
-    held = deal(sample, HOLD_OUT_PARTS, seed) == HOLD_OUT_PARTS - 1
+    held = held_evenly(len(sample), _labels(sample), HOLD_OUT_PARTS, seed)
     return sample.take(np.flatnonzero(~held)), sample.take(np.flatnonzero(held))
 
 
@@ -39,7 +51,7 @@ def make_folds(cv: Any, sample: Sample, seed: int) -> list[Fold]:
     if isinstance(cv, Integral):
         if int(cv) > len(sample):
             raise HornbeamError(f"cv asks for {cv} folds, but there are only {len(sample)} rows.")
-        parts = deal(sample, int(cv), seed)
+        parts = deal_rows(len(sample), _labels(sample), int(cv), seed)
         return [(parts != fold, np.flatnonzero(parts == fold)) for fold in range(int(cv))]
     try:
         folds = _listed_folds(cv, sample)

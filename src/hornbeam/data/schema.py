@@ -10,7 +10,6 @@ Kind = Literal["number", "date", "category"]
 
 MAX_CLASSES = 5_000
 MAX_CATEGORIES = 1_000_000
-MOST_NUMBERS_AS_CLASSES = 20
 
 
 class Feature(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -35,8 +34,3 @@ class Schema(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True)
     @cached_property
     def all_numbers(self) -> bool:
         return all(feature.kind == "number" for feature in self.features)
-
-
-def pass_for_classes(n_distinct: int, n_rows: int) -> bool:
-    """Whether a target's whole numbers are few enough, and repeat, to be taken for classes if no task is named."""
-    return n_distinct <= MOST_NUMBERS_AS_CLASSES and n_distinct < n_rows

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.data.schema import pass_for_classes
-from hornbeam.data.sources import open_column
+from hornbeam.data.labelled_rows import LabelledRows
+from hornbeam.data.task import holds_classes
 from hornbeam.data.wording import printable
 from hornbeam.errors import HornbeamError, check_choice
 from hornbeam.explain.frames import as_frame
@@ -41,7 +41,7 @@ def compare(
         raise HornbeamError("models must be a dict of names and estimators, with at least one.")
     check_choice("task", task, ("classify", "regress", None))
     classifies = _classifies(y, models, task)
-    folded = prepare_folds(X, y, sample_weight, classifies, cv, random_state, categorical)
+    folded = prepare_folds(LabelledRows(X, y, sample_weight), classifies, cv, random_state, categorical)
     if models is None:
         shared: dict[str, Any] = {"random_state": random_state}
         if categorical is not None:
@@ -77,11 +77,7 @@ def _classifies(y: Any, models: Mapping[str, Any] | None, task: str | None) -> b
         return tasks.pop()
     if task or y is None:
         return task == "classify"
-    column = open_column(y, "y")
-    if column.kind != "number":
-        return True
-    values = np.unique(column.values)
-    return pass_for_classes(len(values), len(column.values)) and not (values % 1).any()
+    return holds_classes(y)
 
 
 @contextmanager

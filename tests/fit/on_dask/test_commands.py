@@ -10,8 +10,7 @@ from support.partitioned import assert_same_tree
 from support.tables import random_table
 
 import hornbeam as hb
-from hornbeam.cli import distributed
-from hornbeam.files import pieces
+from hornbeam.files import memory, pieces
 
 
 def printed(*arguments):
@@ -87,5 +86,5 @@ def test_refusals(on, tmp_path, monkeypatch):
     assert "--max-bins does not apply" in refusal(*fit, "--max-bins", 9)
     assert "cannot read standard input" in refusal("fit", "-", "-t", "y", *on)
     assert "gone.csv: No such file" in refusal("fit", "gone.csv", "-t", "y", *on)
-    monkeypatch.setattr(distributed, "machine_memory", lambda: 335 * 6 * 8 - 1)
+    monkeypatch.setattr(memory, "machine_memory", lambda: 335 * 6 * 8 - 1)
     assert "Add --distributed" in refusal(*fit)

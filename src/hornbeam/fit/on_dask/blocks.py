@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from dask.delayed import Delayed
 
+from hornbeam.data.folds import held_by_chance
 from hornbeam.data.samples import encode_sample
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import NO_WEIGHTS, Sample
@@ -86,9 +87,7 @@ def _encode(partition: Partition, first_row: int, recipe: Recipe) -> Encoded:
         sample = replace(sample, weights=partition.positive_weights / recipe.weight_unit)
     held_out = None
     if recipe.held_share:
-        # Each row takes its own place in one stream of numbers, so the partitioning does not matter.
-        draws = np.random.Generator(np.random.PCG64(recipe.seed).advance(first_row)).random(len(sample))
-        is_held = draws < recipe.held_share
+        is_held = held_by_chance(first_row, len(sample), recipe.held_share, recipe.seed)
         sample, held_out = sample.take(np.flatnonzero(~is_held)), sample.take(np.flatnonzero(is_held))
     codes, extremes = code_rows(recipe.coding, sample.table.matrix())
     weights = sample.weights if recipe.weight_unit else NO_WEIGHTS

@@ -33,7 +33,7 @@ def local_cluster(n_workers: int, **options: Any) -> LocalCluster:
 
 
 @contextmanager
-def connected(address: str | None, n_workers: int | None) -> Iterator[None]:
+def connected(address: str | None = None, n_workers: int | None = None) -> Iterator[None]:
     """An active client, of the scheduler at `address` or else of a local cluster that ends with the block."""
     progress.report("connecting" if address else "starting workers")
     with ExitStack() as stack:

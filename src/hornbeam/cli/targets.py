@@ -1,0 +1,45 @@
+"""The options that name a file's target and the columns that go with it."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+import typer
+
+from hornbeam.cli.arguments import FileOptions
+from hornbeam.data.task import MOST_NUMBERS_AS_CLASSES
+from hornbeam.files.labelled import LabelledFile
+
+TargetInFile = Annotated[
+    str | None,
+    typer.Option("--target", "-t", metavar="COLUMN", help="The column of true values, if not named as in training."),
+]
+WeightColumn = Annotated[
+    str | None, typer.Option("--weight", metavar="COLUMN", help="A column that says how many rows each row counts as.")
+]
+
+
+@dataclass
+class LabelOptions:
+    """For a file by which a saved tree is judged."""
+
+    target: TargetInFile = None
+    weight: WeightColumn = None
+
+    def of(self, file: str, reading: FileOptions) -> LabelledFile:
+        return LabelledFile(file, self.target, self.weight, reading.read_options())
+
+
+@dataclass
+class TargetOptions(LabelOptions):
+    """For a file to learn from: what to predict, and from which columns."""
+
+    target: Annotated[str, typer.Option("--target", "-t", metavar="COLUMN", help="The column to predict.")] = field()
+    task: Annotated[
+        Literal["classify", "regress"] | None,
+        typer.Option(
+            help=f"By default, text or at most {MOST_NUMBERS_AS_CLASSES} whole numbers that repeat are classes."
+        ),
+    ] = None
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Use a column that looks like an identifier. Repeatable.")
+    ] = None

@@ -1,0 +1,10 @@
+"""Fitting, scoring and predicting on files too large for memory: each piece of a file is a Dask task.
+
+It needs the [dask] extra. Work runs on the active client, such as one from `connected`, or else on Dask's threads.
+"""
+
+from hornbeam.cluster.applying import predict_files, score_files
+from hornbeam.cluster.training_files import TrainingFiles
+from hornbeam.fit.on_dask.cluster import connected
+
+__all__ = ["TrainingFiles", "connected", "predict_files", "score_files"]

@@ -1,0 +1,51 @@
+"""A table in files as Dask tasks, one for each piece."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from os import fspath
+from pathlib import Path
+from typing import Any
+
+from dask.delayed import Delayed
+
+from hornbeam.data.labelled_rows import LabelledRows
+from hornbeam.data.schema import Schema
+from hornbeam.errors import HornbeamError
+from hornbeam.files import pieces
+from hornbeam.files.labelled import LabelledFile, all_rows, usable_rows
+from hornbeam.files.options import ReadOptions
+from hornbeam.files.reading import FilePath, naming
+from hornbeam.files.sets import FileSet, Piece, file_set
+from hornbeam.fit.on_dask.tasks import computed, shared, task
+from hornbeam.runtime import progress
+from hornbeam.runtime.remarks import remarks_to
+
+
+def cut(path: FilePath, options: ReadOptions) -> list[FileSet]:
+    """The table's pieces, each as a set of its own, by a path that holds in any worker's directory."""
+    if path == "-":
+        raise HornbeamError("A cluster cannot read standard input. Name a file, a folder or a pattern.")
+    progress.report("listing the files")
+    with naming(path):
+        files = file_set(path) or FileSet(fspath(path), [Piece(Path(path).expanduser())])
+        wholes = [replace(whole, path=whole.path.resolve(strict=True)) for whole in files.pieces]
+    parts = computed(task(list, for_each(pieces.cut_file, wholes, options, pieces.PIECE_BYTES)))
+    return [FileSet(str(piece.path), [piece]) for part in parts for piece in part]
+
+
+def for_each(work: Callable[..., Any], subjects: Sequence[Any], *arguments: Any) -> list[Delayed]:
+    common = [shared(argument) for argument in arguments]
+    return [task(partial(work, subject), *common) for subject in subjects]
+
+
+def labelled_piece(piece: FileSet, file: LabelledFile, schema: Schema) -> LabelledRows:
+    """A piece of `file`, read for a model."""
+    with remarks_to(lambda line: None):  # they would be said again for every piece
+        return usable_piece(piece, all_rows(replace(file, path=piece), schema))
+
+
+def usable_piece(piece: FileSet, rows: LabelledRows) -> LabelledRows:
+    """A piece, unlike a table, may well be left with no rows."""
+    with naming(piece):
+        return usable_rows(rows, piece.pieces[0].rows_before)

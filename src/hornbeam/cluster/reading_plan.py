@@ -1,0 +1,49 @@
+"""Reading each piece of the training files alike: by the reader used in memory, held to what the whole table shows."""
+
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from hornbeam.cluster.file_tasks import usable_piece
+from hornbeam.data.labelled_rows import LabelledRows, TrainingRows
+from hornbeam.files import ReadOptions, find_column
+from hornbeam.files.kinds import ColumnReader
+from hornbeam.files.reading import data_columns, naming, read_cells
+from hornbeam.files.report import Report
+from hornbeam.files.sets import FileSet
+from hornbeam.files.training import as_classes
+
+
+@dataclass(frozen=True)
+class ReadingPlan:
+    options: ReadOptions
+    like: TrainingRows  # no rows, but the columns' names and types as a sample shows them
+    spellings: dict[str, dict[str, str]] = field(default_factory=dict)  # for labels that the pieces spell differently
+
+
+def training_piece(piece: FileSet, plan: ReadingPlan) -> LabelledRows:
+    return usable_training(piece, plan, whole_piece(piece, plan))
+
+
+def usable_training(piece: FileSet, plan: ReadingPlan, rows: LabelledRows) -> LabelledRows:
+    rows = usable_piece(piece, rows)
+    return replace(rows, y=as_classes(rows.y)) if plan.like.classifies else rows
+
+
+def whole_piece(piece: FileSet, plan: ReadingPlan) -> LabelledRows:
+    report = Report()
+    with naming(piece):
+        cells = data_columns(read_cells(piece, plan.options, report, verbatim=True), plan.options, report)
+        reader = ColumnReader(cells, plan.options, report)
+
+        def read(like: pl.Series) -> pl.Series:
+            column = cells.frame[find_column(like.name, cells.frame.columns)].alias(like.name)
+            if like.dtype.is_numeric():
+                return reader.numbers(column)
+            if like.dtype in (pl.Date, pl.Datetime):
+                return reader.dates(column)
+            column = reader.categories(column) if like.dtype == pl.String else reader.infer(column)
+            return column.replace(changes) if (changes := plan.spellings.get(like.name)) else column
+
+        others = {name: read(like) for name, like in plan.like.arguments().items() if name != "X"}
+        return LabelledRows(pl.DataFrame([read(like) for like in plan.like.X]), **others)

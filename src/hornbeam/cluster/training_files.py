@@ -1,0 +1,130 @@
+"""Learning a tree from files, and its honest score."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from os import fspath
+
+import numpy as np
+import polars as pl
+from dask.delayed import Delayed
+
+from hornbeam.algorithms import Learner
+from hornbeam.checks import whole_number
+from hornbeam.cluster.applying import score_pieces
+from hornbeam.cluster.file_tasks import cut, for_each, labelled_piece
+from hornbeam.cluster.label_counts import LabelCounts, count_labels, merge_labels, respellings
+from hornbeam.cluster.reading_plan import ReadingPlan, training_piece
+from hornbeam.data.folds import held_by_chance
+from hornbeam.data.labelled_rows import LabelledRows
+from hornbeam.data.schema import Schema
+from hornbeam.data.table import NO_WEIGHTS
+from hornbeam.errors import HornbeamError
+from hornbeam.files.labelled import LabelledFile
+from hornbeam.files.options import option
+from hornbeam.files.report import counted
+from hornbeam.files.sets import FileSet
+from hornbeam.files.training import read_training
+from hornbeam.fit.on_dask.fitting import checked_pruner, learn_partitions
+from hornbeam.fit.on_dask.partitions import Partition
+from hornbeam.fit.on_dask.tasks import computed, merged, task
+from hornbeam.prune.pruner import Pruner
+from hornbeam.runtime import progress
+from hornbeam.runtime.remarks import remark
+from hornbeam.tree.tree import Tree
+from hornbeam.validate.honest import SCORE_PARTS, HonestScore, check_held, second_fit
+
+SAMPLE_PIECES = 4
+
+
+class TrainingFiles:
+    """The rows that `read_training` would read, left in their files, and any rows to prune by.
+
+    `sample` holds the rows of a few pieces, which settle the columns' kinds and the task.
+    """
+
+    def __init__(
+        self,
+        file: LabelledFile,
+        *,
+        task: str | None = None,
+        keep: Sequence[str] = (),
+        validation: LabelledFile | None = None,
+    ) -> None:
+        self._pieces = pieces = cut(file.path, file.options)
+        chosen = np.unique(np.linspace(0, len(pieces) - 1, SAMPLE_PIECES).astype(int))
+        remark(f"The table is in {counted(len(pieces), 'piece')}. A sample of {len(chosen)} shows its columns:")
+        sampled = FileSet(fspath(file.path), [pieces[i].pieces[0] for i in chosen])
+        self.sample = read_training(replace(file, path=sampled), task=task, keep=keep)
+        self._plan = ReadingPlan(file.options, self.sample.take(np.arange(0)))
+        self._validation = validation
+        self._validation_pieces = cut(validation.path, validation.options) if validation else []
+
+    @property
+    def classes(self) -> pl.Series:
+        """Those of the whole table, which takes a pass over it; none for regression."""
+        target = self._plan.like.y
+        if target.name not in self._labels.counts:
+            return target
+        labels, changes = self._labels.counts[target.name]["label"], self._spellings[target.name]
+        return (labels.replace(changes) if changes else labels).unique().sort().alias(target.name)
+
+    def check(self, model: Learner) -> Pruner | None:
+        """Refuse an estimator that cannot learn from these files, without reading them. Returns its pruner."""
+        if model.classifies != self.sample.classifies:
+            wanted = option("task", "classify" if model.classifies else "regress")
+            raise HornbeamError(f"{type(model).__name__} needs the files to be read with {wanted}.")
+        return checked_pruner(model, self._validation, self._validation)
+
+    def learn(self, model: Learner) -> Tree:
+        """The tree of all the rows, by the estimator's recipe. The estimator stays as it was."""
+        return self._learn(model, self.check(model), self._rows())
+
+    def honest_score(self, model: Learner, random_state: int = 0) -> HonestScore:
+        """As `hornbeam.honest_score`, but each row is held out by chance, without regard to its class."""
+        pruner, seed = self.check(model), whole_number("random_state", random_state, 0)
+        first_rows = np.cumsum([0, *self._labels.n_rows]).tolist()
+        placed = list(zip(self._rows(), first_rows, strict=False))
+        training, test = ([task(_held_or_not, *pair, seed, held) for pair in placed] for held in (False, True))
+        with second_fit(), warnings.catch_warnings(action="ignore"):  # the first fit has given them
+            tree = self._learn(model, pruner, training)
+        scores = score_pieces(tree, test)
+        check_held(scores.n_rows)
+        return HonestScore(scores, first_rows[-1] - scores.n_rows)
+
+    @cached_property
+    def _labels(self) -> LabelCounts:
+        progress.report("listing the categories")
+        labels = computed(merged(merge_labels, for_each(count_labels, self._pieces, self._plan)))
+        remark(f"Found {counted(sum(labels.n_rows), 'row')} to learn from.")
+        if labels.n_left_out:
+            remark(f"Left out {counted(labels.n_left_out, 'row')} with no target or no weight.")
+        return labels
+
+    @cached_property
+    def _spellings(self) -> dict[str, dict[str, str]]:
+        return {name: respellings(counts, self._plan.options) for name, counts in self._labels.counts.items()}
+
+    def _rows(self) -> list[Delayed]:
+        return for_each(training_piece, self._pieces, replace(self._plan, spellings=self._spellings))
+
+    def _learn(self, model: Learner, pruner: Pruner | None, rows: list[Delayed]) -> Tree:
+        def validation_for(schema: Schema) -> list[Delayed]:
+            pieces = self._validation_pieces
+            return _partitions(pieces, for_each(labelled_piece, pieces, self._validation, schema))
+
+        return learn_partitions(model, pruner, _partitions(self._pieces, rows), validation_for)
+
+
+def _held_or_not(rows: LabelledRows, first_row: int, seed: int, held: bool) -> LabelledRows:
+    return rows.where(held_by_chance(first_row, len(rows.y), 1 / SCORE_PARTS, seed) == held)
+
+
+def _partitions(pieces: list[FileSet], rows: list[Delayed]) -> list[Delayed]:
+    return [task(_as_partition, piece.name, part) for piece, part in zip(pieces, rows, strict=True)]
+
+
+def _as_partition(name: str, rows: LabelledRows) -> Partition:
+    weights = NO_WEIGHTS if rows.sample_weight is None else rows.sample_weight.cast(pl.Float64).to_numpy()
+    return Partition(name, rows.X, rows.y, weights)

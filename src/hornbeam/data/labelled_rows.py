@@ -1,0 +1,55 @@
+"""Labelled rows as the user holds them, before any encoding."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+from hornbeam.data.sources import library_of
+
+
+@dataclass(frozen=True)
+class LabelledRows:
+    """A table and the columns that go with it row for row, each named as `fit` names it."""
+
+    X: Any
+    y: Any
+    sample_weight: Any = None
+
+    def arguments(self) -> dict[str, Any]:
+        """The keywords for `fit`, or for any other function that takes labelled rows."""
+        return {field.name: given for field in fields(LabelledRows) if (given := getattr(self, field.name)) is not None}
+
+    def as_validation(self) -> dict[str, Any]:
+        """The keywords that give `fit` these rows to prune by."""
+        return {"X_val": self.X, "y_val": self.y}
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, **{name: _take(given, rows) for name, given in self.arguments().items()})
+
+    def where(self, mask: Any) -> Self:
+        return self.take(np.flatnonzero(mask))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingRows(LabelledRows):
+    """Rows to learn from, and the task that they set."""
+
+    classifies: bool
+
+
+def _take(given: Any, rows: np.ndarray) -> Any:
+    """Some rows of a table or a column, in the form in which it came."""
+    if library_of(given) == "polars":  # what files give, and the command need not wait for Narwhals to load
+        return given[rows]
+    if isinstance(given, Mapping):
+        return {name: _take(column, rows) for name, column in given.items()}
+    if isinstance(given, list | tuple):
+        return [given[row] for row in rows.tolist()]
+    if np.isscalar(given):  # one weight for all rows
+        return given
+    import narwhals as nw
+
+    wrapped = nw.from_native(given, allow_series=True, pass_through=True)
+    return np.asanyarray(given)[rows] if wrapped is given else wrapped[rows].to_native()

@@ -1,0 +1,34 @@
+"""Refusing a table that cannot fit in this machine's memory, before reading it."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from hornbeam.errors import HornbeamError
+from hornbeam.files.pieces import least_memory
+from hornbeam.files.reading import naming
+from hornbeam.files.sets import file_set
+from hornbeam.files.unpacking import MAX_EXPANSION
+
+CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def check_fits(file: str, remedy: str) -> None:
+    with naming(file):
+        files = file_set(file)
+        paths = [piece.path for piece in files.pieces] if files else [Path(file).expanduser()]
+    paths, memory = [path for path in paths if path.is_file()], machine_memory()
+    may_be_large = sum(path.stat().st_size for path in paths) * MAX_EXPANSION > memory
+    if may_be_large and (needed := sum(map(least_memory, paths))) > memory:
+        raise HornbeamError(
+            f"{file} needs at least {needed / 1e9:,.1f} GB of memory, and this machine has {memory / 1e9:,.1f} GB. "
+            f"{remedy}"
+        )
+
+
+def machine_memory() -> float:
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else float("inf")]
+    for path in CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # no such file, or "max"
+            limits.append(int(Path(path).read_text()))
+    return min(limits)
