@@ -65,6 +65,7 @@ if TYPE_CHECKING:  # what editors and type checkers see; a test keeps it equal t
     from hornbeam.validate.honest import honest_score as honest_score
     from hornbeam.validate.scored_rows import score_tree as score_tree
     from hornbeam.tree.model_file import load as load, save as save
+    from hornbeam.tree.refit import refit as refit
     from hornbeam.tree.tree import Tree as Tree
 
 __version__ = "0.1.0"
@@ -107,6 +108,7 @@ _NAMES = {
     "validate.honest": ["honest_score"],
     "validate.scored_rows": ["score_tree"],
     "tree.model_file": ["load", "save"],
+    "tree.refit": ["refit"],
     "tree.tree": ["Tree"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}

@@ -9,17 +9,18 @@ import numpy as np
 
 from hornbeam.checks import non_negative, refuse_changed, whole_number
 from hornbeam.data.samples import encode_sample, learn_sample
+from hornbeam.data.schema import Value
 from hornbeam.data.sources import library_of, open_table
-from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError, check_choice, suggestion
 from hornbeam.fit.in_memory import train
 from hornbeam.grow.grower import expect_growth
+from hornbeam.objectives import OBJECTIVES
 from hornbeam.prune import as_pruner
 from hornbeam.prune.cost_complexity import DEFAULT_FOLDS, CostComplexity
 from hornbeam.prune.pruner import Pruner
 from hornbeam.runtime.dask_bridge import is_dask, on_dask
 from hornbeam.runtime.threads import Team, count_threads
-from hornbeam.tree.settings import CLASS_CRITERIA, Settings
+from hornbeam.tree.settings import CLASS_CRITERIA, REGRESSION_CRITERIA, Settings
 from hornbeam.tree.tree import Tree
 
 CELLS_FOR_THREADS = 10_000
@@ -51,10 +52,20 @@ class Learner:
         "threshold": ("midpoint", "observed"),
     }
 
-    def learn(self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None) -> Tree:
+    def learn(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        exposure: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
+        exposure_val: Any = None,
+    ) -> Tree:
         """Encode, grow and prune."""
         if is_dask(X):
-            return on_dask("fitting").learn_tree(self, X, y, sample_weight, X_val, y_val)
+            return on_dask("fitting").learn_tree(self, X, y, sample_weight, exposure, (X_val, y_val, exposure_val))
         pruner = self.checked_pruner(X_val, y_val)
         source = open_table(X)
         n_trees = 1 + DEFAULT_FOLDS * (isinstance(pruner, CostComplexity) and pruner.alpha is None and X_val is None)
@@ -62,11 +73,18 @@ class Learner:
         n_threads = count_threads(self.n_jobs)
         with Team(n_threads if math.prod(source.shape) > CELLS_FOR_THREADS else 1) as team:
             sample = learn_sample(
-                source, y, sample_weight, classify=self.classifies, categorical=self.categorical, team=team
+                source,
+                y,
+                sample_weight,
+                classify=self.classifies,
+                exposure=exposure,
+                categorical=self.categorical,
+                team=team,
             )
-            validation = None if X_val is None else encode_sample(sample.schema, X_val, y_val)
+            validation = None if X_val is None else encode_sample(sample.schema, X_val, y_val, None, exposure_val)
             cross_validated = pruner is not None and validation is None and pruner.cross_validates(sample)
-            tree = train(sample, validation, self.settings(sample, cross_validated), pruner, team)
+            settings = self.settings(sample.schema.classes, sample.totals(), cross_validated)
+            tree = train(sample, validation, settings, pruner, team)
         library = library_of(X)
         return replace(tree, frame_library=library) if library in ("pandas", "pyarrow") else tree
 
@@ -92,12 +110,13 @@ class Learner:
         """The parameters that would have no effect, each with the reason, as `refuse_unused` takes them."""
         return {}
 
-    def settings(self, sample: Sample, cross_validated: bool) -> Settings:
-        rows = float(sample.weights.sum()) if len(sample.weights) else len(sample)
+    def settings(self, classes: tuple[Value, ...] | None, totals: np.ndarray, cross_validated: bool) -> Settings:
+        """For a table with these `totals`: the rows of each class, or else of all."""
+        rows = float(totals.sum())
         given: dict[str, Any] = {
             "missing": self.missing,
             "threshold": self.threshold,
-            "class_weight": _class_weights(getattr(self, "class_weight", None), sample),
+            "class_weight": _class_weights(getattr(self, "class_weight", None), classes, totals),
             "seed": _seed(self.random_state),
         }
         for name, least in (("max_depth", 0), ("max_leaf_nodes", 1)):
@@ -144,6 +163,7 @@ class C45(Learner):
 class CART(Learner):
     prune: str | Pruner | None = "ccp"
     missing: str = "learned"
+    criterion: str = "gini"
     categorical_split: str = "subset"
     category_penalty: float | None = None
     oblique: bool = False
@@ -159,9 +179,11 @@ class CART(Learner):
         return {} if self.oblique else {"max_oblique_features": "without {oblique}"}
 
     def _own_settings(self) -> dict[str, Any]:
+        if self.oblique and not OBJECTIVES[self.criterion].has_sums:
+            raise HornbeamError(f"Oblique splits cannot be scored by criterion={self.criterion!r}, which has no sums.")
         return {
             "algorithm": "cart",
-            "criterion": getattr(self, "criterion", "squared_error"),
+            "criterion": self.criterion,
             "categorical_split": self.categorical_split,
             "max_oblique_features": whole_number("max_oblique_features", self.max_oblique_features, 2) * self.oblique,
         }
@@ -169,7 +191,6 @@ class CART(Learner):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class CARTClassification(CART):
-    criterion: str = "gini"
     class_weight: Any = None
 
     choices = CART.choices | {"criterion": CLASS_CRITERIA["cart"]}
@@ -180,7 +201,10 @@ class CARTClassification(CART):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class CARTRegression(CART):
+    criterion: str = "squared_error"
+
     classifies = False
+    choices = CART.choices | {"criterion": REGRESSION_CRITERIA}
 
     def _cross_validated_defaults(self, rows: float) -> dict[str, float]:
         # A mean of fewer than ten rows is mostly noise, but a small table should still be free to have twenty leaves.
@@ -207,12 +231,10 @@ def _seed(random_state: Any) -> int:
     return 0 if random_state is None else whole_number("random_state", random_state, 0) % 2**63
 
 
-def _class_weights(class_weight: Any, sample: Sample) -> tuple[float, ...]:
+def _class_weights(class_weight: Any, classes: tuple[Value, ...] | None, counts: np.ndarray) -> tuple[float, ...]:
     """A weight for each class, scaled so that the rows keep their total; none if the classes weigh the same."""
-    classes = sample.schema.classes
     if class_weight is None or classes is None:
         return ()
-    counts = np.bincount(sample.target.astype(np.intp), sample.weights if len(sample.weights) else None, len(classes))
     if isinstance(class_weight, Mapping):
         # A fold may lack a class, so a stray key is a mistake only if some class has no weight.
         stray = [label for label in class_weight if label not in classes]

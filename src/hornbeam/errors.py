@@ -10,6 +10,20 @@ class HornbeamError(ValueError):
     """Input, a setting or a model file that hornbeam cannot use; the message names the cause."""
 
 
+class RowError(HornbeamError):
+    """A row that breaks a rule. A caller that numbers its rows otherwise can name it afresh."""
+
+    def __init__(self, rule: str, row: int, found: str) -> None:
+        super().__init__(rule, row, found)
+        self.rule, self.row, self.found = rule, row, found
+
+    def __str__(self) -> str:
+        return self.naming(f"row {self.row}")
+
+    def naming(self, row: str) -> str:
+        return f"{self.rule}, but {row} has {self.found}."
+
+
 class MissingExtraError(HornbeamError, ImportError):
     """An optional dependency is not installed."""
 

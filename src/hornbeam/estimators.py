@@ -50,11 +50,26 @@ class TreeEstimator(BaseEstimator):
             params["prune"] = as_pruner(params.get("prune", self.prune))
         return super().set_params(**params)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None) -> Self:
-        """Learn the tree. `X_val` and `y_val` are validation rows for the pruners that use them."""
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        exposure: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
+        exposure_val: Any = None,
+    ) -> Self:
+        """Learn the tree. With an `exposure` for each row's count, it predicts rates for a unit of that.
+
+        `X_val`, `y_val` and any `exposure_val` are validation rows for the pruners that use them.
+        """
         if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
             warnings.warn("A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 2)
-        self.tree_ = self.learn(X, y, sample_weight, X_val=X_val, y_val=y_val)
+        self.tree_ = self.learn(
+            X, y, sample_weight, exposure=exposure, X_val=X_val, y_val=y_val, exposure_val=exposure_val
+        )
         schema = self.tree_.schema
         self.n_features_in_ = len(schema.features)
         if schema.named:
@@ -135,4 +150,8 @@ class CARTClassifier(TreeClassifier, algorithms.CARTClassification):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class CARTRegressor(Scoring, RegressorMixin, TreeEstimator, algorithms.CARTRegression):
-    """Two-way splits by squared error, pruned by cost-complexity with a cross-validated alpha."""
+    """Two-way splits, pruned by cost-complexity with a cross-validated alpha.
+
+    `criterion` is "squared_error" for a mean, "poisson" for counts, "gamma" for positive amounts, or "absolute_error"
+    for a median.
+    """

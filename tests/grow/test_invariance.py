@@ -8,7 +8,7 @@ from support.tables import random_table
 from support.trees import assert_same_tree, shares_by_node
 
 from hornbeam import algorithms
-from hornbeam.grow import grower
+from hornbeam.grow import growth
 from hornbeam.grow.columns import prepare
 from hornbeam.runtime import jit
 
@@ -91,8 +91,8 @@ def test_threads_and_halved_batches(learner, monkeypatch):
     X, y = table_for(learner, 1100)
     monkeypatch.setattr(learner, "n_jobs", 1)
     alone = learner.learn(X, y)
-    monkeypatch.setattr(grower, "BATCH_CELLS", 900)
-    monkeypatch.setattr(grower, "SHARED_CELLS", 200)
+    monkeypatch.setattr(growth, "BATCH_CELLS", 900)
+    monkeypatch.setattr(growth, "SHARED_CELLS", 200)
     monkeypatch.setattr(algorithms, "CELLS_FOR_THREADS", 0)
     for learner.n_jobs in (1, 2, 5):
         tree = learner.learn(X, y)

@@ -10,19 +10,19 @@ import hornbeam
 
 PACKAGE = Path(hornbeam.__file__).parent
 HEAVY = "import sys; print(sorted({'numba', 'sklearn'} & set(sys.modules)))"
-# Gini of (1, 1), times its two rows, through a kernel whose callee lies in another file.
+# The information of one row in two, through a kernel whose callee lies in another file.
 PROBE = """
 import numpy as np
 from hornbeam.grow.probe import probe
 print(probe(np.ones(2)), sum(probe.compiled.stats.cache_hits.values()))
 """
 PROBE_KERNEL = """
-from hornbeam.grow.criteria import GINI, impurity
+from hornbeam.objectives.classes import information
 from hornbeam.runtime.jit import kernel
 
 @kernel
 def probe(counts):
-    return impurity(GINI, counts, counts)
+    return information(counts[0], counts.sum())
 """
 
 
@@ -53,8 +53,8 @@ def test_the_cache_is_used_until_a_callee_changes_and_is_not_needed(tmp_path):
     assert run(PROBE, tmp_path / "cache", "always", package) == "1.0 0"
     assert run(PROBE, tmp_path / "cache", "always", package) == "1.0 1"
 
-    criteria = package / "grow" / "criteria.py"
-    changed = "\n\n@inlined\ndef impurity(criterion, stats, class_weight):\n    return 7.0\n"
+    criteria = package / "objectives" / "classes.py"
+    changed = "\n\n@inlined\ndef information(part, whole):\n    return 7.0\n"
     criteria.write_text(criteria.read_text(encoding="utf-8") + changed, encoding="utf-8")
     assert run(PROBE, tmp_path / "cache", "always", package) == "7.0 0"
 

@@ -21,9 +21,12 @@ KINDS = ("tied", "real", "real", "text", "ordered", "boolean", "date")
 VALUES = [
     *(None, True, False, -1, 0, 1, 2, 3, 6, 0.5, -0.0, 1e-320, 1e7, 9e7, 1e99, -1e199, 1e308, 2**31 - 1, 2**63, 10**30),
     *("", "a", "\x1b[2J", [], {}, [[0, 1.0]], [[1, 0.0], [2, 1.0]], "number", "date", "category"),
-    *("cut", "subset", "equals", "multiway", "present", "linear"),
+    *("cut", "groups", "subset", "equals", "multiway", "present", "linear", [[0], [1]], [1.0, 2.0], [None]),
 ]
-KEYS = ["missing", "threshold", "flipped", "items", "ordered", "categories", "impurity", "class_weight"]
+KEYS = [
+    *("missing", "unlisted", "cuts", "groups", "others", "terms", "flipped", "values", "threshold", "items"),
+    *("ordered", "categories", "impurity", "class_weight", "exposure"),
+]
 
 
 def varied_trees():

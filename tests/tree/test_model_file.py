@@ -12,7 +12,7 @@ from support.trees import assert_same_tree
 import hornbeam as hb
 from hornbeam import algorithms
 from hornbeam.errors import HornbeamError
-from hornbeam.tree.model_file import KINDS
+from hornbeam.tree.model_file.conversion import KINDS
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_a_tree_5000_levels_deep(path):
     model, leaf = json.loads(path.read_bytes()), {"weight": 1, "stats": [0]}
     model["nodes"] = []
     for level in range(5000):
-        split = {"kind": "cut", "feature": 0, "threshold": -level}
+        split = {"kind": "cut", "feature": 0, "cuts": [-level]}
         model["nodes"] += [{"weight": 5001 - level, "stats": [0], "splits": [split]}, *[leaf] * (level > 0)]
     path.write_text(json.dumps(model | {"nodes": [*model["nodes"], leaf, leaf]}))
     tree = reloaded(hb.load(path), path)
@@ -58,14 +58,14 @@ def test_a_tree_5000_levels_deep(path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda model: model.update(version=2), "newer hornbeam"),
+        (lambda model: model.update(version=3), "newer hornbeam"),
         (lambda model: model.update(format="other"), "its format is 'other'"),
         (lambda model: model.update(code="print(1)"), "unknown field `code`"),
         (lambda model: model["nodes"].pop(), "lacks children"),
         (lambda model: model["nodes"].append(model["nodes"][-1]), "has no parent"),
-        (lambda model: model["nodes"][0].update(missing=2), "branch that it lacks"),
+        (lambda model: model["nodes"][0].update(missing=3), "branch that it lacks"),
         (lambda model: model["nodes"][0].update(weight=16), "do not add up"),
-        (lambda model: model["nodes"][0]["splits"][0].update(feature=4), "node 0 has a bad multiway split"),
+        (lambda model: model["nodes"][0]["splits"][0].update(feature=4), "node 0 has a bad groups split"),
     ],
 )
 def test_damage_is_named(change, message, path):

@@ -10,7 +10,7 @@ import numpy as np
 from hornbeam.data.column import Column, is_gap, kind_of, plain
 from hornbeam.data.schema import MAX_CATEGORIES, Feature, Schema, Value
 from hornbeam.data.sources import Source, open_table
-from hornbeam.data.table import Table, routable
+from hornbeam.data.table import UNSEEN, Table, routable
 from hornbeam.errors import HornbeamError, suggestion
 from hornbeam.runtime.threads import ALONE, Team
 
@@ -100,7 +100,7 @@ def encode_rows(schema: Schema, X: Any, used: Collection[int] | None = None, tea
 def _encode_column(feature: Feature, column: Column) -> np.ndarray:
     if feature.kind == "category":
         column = column.as_levels()
-        codes = match_levels(column, feature.categories, math.nan)
+        codes = match_levels(column, feature.categories, UNSEEN)
         _check_comparable(feature, column, codes)
         return codes
     if column.kind == feature.kind:
@@ -118,7 +118,7 @@ def _encode_column(feature: Feature, column: Column) -> np.ndarray:
 
 
 def _check_comparable(feature: Feature, column: Column, codes: np.ndarray) -> None:
-    """Refuse numbers for text categories such as "1", and the reverse: every row would silently count as missing."""
+    """Refuse numbers for text categories such as "1", and the reverse: every row would silently count as unseen."""
     if np.isnan(codes).all():
         by_text = {str(category): category for category in feature.categories}
         for index in np.unique(column.values[column.values >= 0]).tolist():

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.data.column import Column, is_gap, plain
+from hornbeam.data.column import Column
 from hornbeam.data.features import encode_rows, learn_features, learn_levels, match_levels
 from hornbeam.data.schema import MAX_CLASSES, Schema, Value
 from hornbeam.data.sources import Source, name_of, open_column
 from hornbeam.data.table import NO_WEIGHTS, Sample, Table
-from hornbeam.errors import HornbeamError
+from hornbeam.errors import HornbeamError, RowError
 from hornbeam.runtime.threads import ALONE, Team
 
 MAX_ROWS = 2**30 - 1  # a row's place shares 32 bits with two flags
@@ -19,7 +19,14 @@ MAX_WEIGHT = 1e50
 
 
 def learn_sample(
-    source: Source, y: Any, sample_weight: Any, *, classify: bool, categorical: Any = None, team: Team = ALONE
+    source: Source,
+    y: Any,
+    sample_weight: Any,
+    *,
+    classify: bool,
+    exposure: Any = None,
+    categorical: Any = None,
+    team: Team = ALONE,
 ) -> Sample:
     """Training rows, with the schema that they define. Rows of zero weight have no part in it."""
     n_rows, n_columns = source.shape
@@ -32,11 +39,19 @@ def learn_sample(
     classes, target = _learn_classes(column) if classify else (None, _numbers(column))
     _check_target(target, rows)
     features, table = learn_features(source, categorical, rows, team)
-    return Sample(Schema(features, source.names is not None, name_of(y, "y"), classes), table, target, weights, rows)
+    exposure_name = None if exposure is None else name_of(exposure, "exposure")
+    schema = Schema(features, source.names is not None, name_of(y, "y"), classes, exposure_name)
+    return Sample(schema, table, target, weights, rows, _encode_exposure(exposure, n_rows, rows))
 
 
-def encode_sample(schema: Schema, X: Any, y: Any, sample_weight: Any = None) -> Sample:
+def encode_sample(schema: Schema, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> Sample:
     """Labelled rows in an existing schema."""
+    if (exposure is None) != (schema.exposure is None):
+        raise HornbeamError(
+            f"The model predicts a rate for each unit of {schema.exposure!r}, so these rows need their exposure too."
+            if exposure is None
+            else "The model was fitted without an exposure, so these rows can have none."
+        )
     table = Table(encode_rows(schema, X).T)
     if table.shape[0] == 0:
         raise HornbeamError("X has no rows.")
@@ -49,17 +64,8 @@ def encode_sample(schema: Schema, X: Any, y: Any, sample_weight: Any = None) -> 
         if (target == len(schema.classes)).all():
             raise HornbeamError(f"y holds none of the model's classes, such as {schema.classes[0]!r}.")
     _check_target(target, rows)
-    return Sample(schema, table if rows is None else table.take(rows), target, weights, rows)
-
-
-def as_labels(y: Any, classes: tuple[Value, ...] | None) -> Any:
-    """`y` as predictions give it: a date, or any other class that JSON cannot hold, is known by its text."""
-    if not (classes and isinstance(classes[0], str)):
-        return y
-    column = open_column(y, "y").as_levels()
-    return np.array([*(None if is_gap(level) else plain(level) for level in column.levels), None], object)[
-        column.values
-    ]
+    units = _encode_exposure(exposure, table.shape[0], rows)
+    return Sample(schema, table if rows is None else table.take(rows), target, weights, rows, units)
 
 
 def encode_weights(sample_weight: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray | None]:
@@ -79,16 +85,23 @@ def encode_weights(sample_weight: Any, n_rows: int) -> tuple[np.ndarray, np.ndar
     return weights / min(weights.mean(), 1.0), rows
 
 
-def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+def checked_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -> np.ndarray:
     """The weights as they were given."""
-    weights = _numbers(open_column(sample_weight, "sample_weight"), "sample_weight")
+    weights = _numbers(open_column(sample_weight, name), name)
     if len(weights) != n_rows:
-        raise HornbeamError(f"X has {n_rows:,} rows, but sample_weight has {len(weights):,}.")
+        raise HornbeamError(f"X has {n_rows:,} rows, but {name} has {len(weights):,}.")
     allowed = (weights >= 0) & (weights <= MAX_WEIGHT)
     if not allowed.all():
         row = int(allowed.argmin())
-        raise HornbeamError(f"sample_weight must lie between 0 and {MAX_WEIGHT:g}, but row {row} has {weights[row]}.")
+        raise RowError(f"{name} must lie between 0 and {MAX_WEIGHT:g}", row, str(weights[row]))
     return weights
+
+
+def _encode_exposure(exposure: Any, n_rows: int, rows: np.ndarray | None) -> np.ndarray:
+    if exposure is None:
+        return NO_WEIGHTS
+    units = checked_weights(exposure, n_rows, "exposure")
+    return units if rows is None else units[rows]
 
 
 def _target_column(y: Any, n_rows: int, rows: np.ndarray | None) -> Column:

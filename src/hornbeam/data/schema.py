@@ -21,13 +21,14 @@ class Feature(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     ordered: bool = False
 
 
-class Schema(msgspec.Struct, frozen=True, dict=True, forbid_unknown_fields=True):
+class Schema(msgspec.Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True):
     features: tuple[Feature, ...]
     named: bool  # False when the training columns had no names, so that they match by position
     target: str
     classes: tuple[Value, ...] | None  # None for regression
+    exposure: str | None = None  # its name, if the target was counted over one
 
-    @cached_property
+    @property
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
 

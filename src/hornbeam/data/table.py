@@ -1,12 +1,18 @@
 """Encoded rows: every cell is a number, and NaN is a gap."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from hornbeam.data.schema import Schema
+from hornbeam.errors import RowError
+from hornbeam.runtime.jit import kernel
 
 NO_WEIGHTS = np.empty(0)
+# A category that training never saw. As a NaN it decides no test, and routing alone tells it from a gap, by its sign.
+UNSEEN = math.copysign(math.nan, -1.0)
+NO_GROUP = -1
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,7 @@ class Sample:
     target: np.ndarray  # float64: the value, or the class's index (the number of classes, for one never seen)
     weights: np.ndarray  # empty when every row counts once
     given_rows: np.ndarray | None = None  # each row's place in the input, if rows of zero weight were dropped
+    exposure: np.ndarray = field(default_factory=lambda: NO_WEIGHTS)  # empty when every row has one unit
 
     def __len__(self) -> int:
         return len(self.target)
@@ -56,9 +63,19 @@ class Sample:
         """A weight for every row, even where each counts once."""
         return self.weights if len(self.weights) else np.ones(len(self))
 
+    def totals(self) -> np.ndarray:
+        """The weight of each class or, without classes, of all the rows."""
+        weights, classes = self.weights if len(self.weights) else None, self.schema.classes
+        if classes is None:
+            return np.array([len(self) if weights is None else weights.sum()], np.float64)
+        return np.bincount(self.target.astype(np.intp), weights, len(classes))
+
     def take(self, rows: np.ndarray) -> "Sample":
-        weights = self.weights[rows] if len(self.weights) else NO_WEIGHTS
-        return replace(self, table=self.table.take(rows), target=self.target[rows], weights=weights, given_rows=None)
+        weights, exposure = (each[rows] if len(each) else NO_WEIGHTS for each in (self.weights, self.exposure))
+        return Sample(self.schema, self.table.take(rows), self.target[rows], weights, None, exposure)
+
+    def fault(self, place: int, rule: str, found: str) -> RowError:
+        return RowError(rule, place if self.given_rows is None else int(self.given_rows[place]), found)
 
 
 def routable(numbers: np.ndarray) -> np.ndarray:
@@ -76,3 +93,24 @@ def group_by(keys: np.ndarray) -> list[tuple[int, np.ndarray]]:
     order = np.argsort(keys, kind="stable")
     distinct, starts = np.unique(keys[order], return_index=True)
     return list(zip(distinct.tolist(), np.split(order, starts[1:]), strict=False))
+
+
+def group_rows(groups: np.ndarray, n_groups: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where each group starts, and then their length; and the rows, group by group. Rows of NO_GROUP are left out."""
+    bounds, rows = np.zeros(n_groups + 2, np.int64), np.empty(np.count_nonzero(groups != NO_GROUP), np.uint32)
+    _counting_sort(groups, bounds, rows)
+    return bounds[:-1], rows
+
+
+@kernel
+def _counting_sort(groups: np.ndarray, cursors: np.ndarray, rows: np.ndarray) -> None:
+    """A group's cursor stands one place on, and ends where the next group starts."""
+    for row in range(len(groups)):
+        if groups[row] != NO_GROUP:
+            cursors[groups[row] + 2] += 1
+    for group in range(2, len(cursors)):
+        cursors[group] += cursors[group - 1]
+    for row in range(len(groups)):
+        if groups[row] != NO_GROUP:
+            rows[cursors[groups[row] + 1]] = row
+            cursors[groups[row] + 1] += 1

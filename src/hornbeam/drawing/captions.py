@@ -3,7 +3,8 @@
 import re
 
 from hornbeam.data.wording import category_text, count_text, estimate_text, rows_text, share_text
-from hornbeam.explain.text import MAX_CLASSES_SHOWN, prediction_text
+from hornbeam.explain.text import prediction_text
+from hornbeam.objectives.classes import MAX_CLASSES_SHOWN
 from hornbeam.tree.condition_text import missing_text, predicate_text, subject_text
 from hornbeam.tree.conditions import Condition, Membership, Test
 from hornbeam.tree.tree import Tree

@@ -8,7 +8,7 @@ from hornbeam.checks import whole_number
 from hornbeam.data.wording import count_text, share_text
 from hornbeam.drawing.axes import name_ticks, open_axes, wrapped
 from hornbeam.drawing.colours import BLUE, OKABE_ITO, ORANGE
-from hornbeam.grow.criteria import ENTROPY, GINI, impurities
+from hornbeam.objectives.classes import ENTROPY, GINI, impurities
 from hornbeam.prune.functions import stored_or_own_path
 from hornbeam.tree.importance import feature_importances
 from hornbeam.tree.tree import tree_of

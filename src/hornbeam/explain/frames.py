@@ -25,11 +25,6 @@ def as_frame(like: Any, columns: Columns) -> Any:
     return frame_like(like, columns)
 
 
-def ratio(part: Any, whole: Any) -> np.ndarray:
-    """NaN where `whole` is not positive."""
-    return np.divide(part, whole, out=np.full(np.broadcast(part, whole).shape, np.nan), where=np.greater(whole, 0))
-
-
 def _spelt_out(column: Repeated, library: str) -> Any:
     if library in ("pandas", "pyarrow"):
         return np.array(column.texts, object)[column.places]

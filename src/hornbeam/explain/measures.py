@@ -11,7 +11,7 @@ import numpy as np
 from hornbeam.data.features import learn_levels
 from hornbeam.data.sources import open_column
 from hornbeam.errors import HornbeamError
-from hornbeam.grow.criteria import ENTROPY, GINI, impurities
+from hornbeam.objectives.classes import ENTROPY, GINI, impurities
 from hornbeam.runtime import jit
 
 MAX_CELLS = 200_000_000

@@ -1,6 +1,5 @@
-"""The features' rivals at one node: each one's best split, its scores, and why it did not win."""
+"""The rival splits at one node: each feature's best, its scores, and why it did not win."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,12 +7,14 @@ import numpy as np
 from hornbeam.data.table import Sample
 from hornbeam.data.wording import categories_text
 from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN
-from hornbeam.explain.frames import Columns, ratio
-from hornbeam.explain.split_scores import Branches, Scores, score, sizes, split_branches
-from hornbeam.grow.competitors import Survey
-from hornbeam.tree.arrays import LEAF, LINEAR, MULTIWAY, PRESENT, UNKNOWN
+from hornbeam.explain.frames import Columns
+from hornbeam.explain.split_scores import Branches, Scores, count_branches, score
+from hornbeam.grow.competitors import Competitors
+from hornbeam.objectives.base.objective import Objective, Summary, ratio
+from hornbeam.tree.arrays import GROUPS, LEAF, LINEAR, UNKNOWN
 from hornbeam.tree.condition_text import predicate_text, subject_text
 from hornbeam.tree.conditions import split_tests
+from hornbeam.tree.routing import items_of
 from hornbeam.tree.tree import Tree
 
 SAME = 1e-9  # scores this close, for their size, differ only by rounding
@@ -27,7 +28,8 @@ class Rivals(NamedTuple):
 
     tree: Tree
     node: int
-    found: Survey
+    objective: Objective  # for these rows, which may have a class that the tree lacks
+    found: Competitors
     splits: np.ndarray
     items: np.ndarray
     branches: Branches
@@ -35,26 +37,28 @@ class Rivals(NamedTuple):
     is_training: bool  # whether the rows add up to the node's own
 
 
-def score_rivals(tree: Tree, node: int, rows: Sample, found: Survey) -> Rivals:
-    """Score the surveyed splits, and the tree's own, on the node's rows."""
+def score_rivals(tree: Tree, node: int, rows: Sample, objective: Objective, found: Competitors) -> Rivals:
+    """Score the competing splits, and the tree's own, on the node's rows."""
     splits, items, missing = found.splits.copy(), found.items, found.missing_branch
     splits["feature"] = np.arange(len(splits))
-    splits["kind"][splits["kind"] == LEAF] = PRESENT  # which still counts the feature's gaps
+    splits["kind"][splits["kind"] == LEAF] = GROUPS  # one group of all values, which still counts the feature's gaps
+    is_multiway = tree.settings.categorical_split == "multiway"
+    counts = np.maximum(splits["n_items"] * is_multiway, 2)
     if not tree.is_leaf[node]:
         own = tree.routes.splits[node : node + 1].copy()
         items, own["first_item"] = np.append(items, tree.items_of(own[0])), len(items)
-        splits = np.append(splits, own)
-        missing = np.append(
-            missing, tree.nodes["missing_branch"][node] if tree.settings.missing == "learned" else UNKNOWN
-        )
-    branches = split_branches(tree, rows, splits, items, missing)
-    return Rivals(tree, node, found, splits, items, branches, score(tree, branches), _are_its_rows(tree, node, rows))
+        splits, counts = np.append(splits, own), np.append(counts, len(tree.children(node)))
+        is_learned = tree.settings.missing == "learned"
+        missing = np.append(missing, tree.nodes["missing_branch"][node] if is_learned else UNKNOWN)
+    branches = count_branches(objective, rows, splits, items, counts, missing)
+    is_training = tree.knows(node, branches.whole)
+    return Rivals(tree, node, objective, found, splits, items, branches, score(objective, branches), is_training)
 
 
 def charges(rivals: Rivals) -> np.ndarray:
     """What the search took off each feature's decrease, per row; NaN for a feature with no allowed split."""
     decrease, settings = rivals.scores.decrease[: len(rivals.found.gain)], rivals.tree.settings
-    charge = decrease - ratio(rivals.found.gain, rivals.scores.mass)
+    charge = decrease - ratio(rivals.found.gain, rivals.branches.mass)
     bears_charges = settings.algorithm == "c45" or settings.category_penalty > 0
     charge[np.abs(charge) <= (rounding(rivals, decrease.max()) if bears_charges else np.inf)] = 0.0
     return charge
@@ -73,11 +77,11 @@ def rival_columns(rivals: Rivals) -> Columns:
     has_split = (found.splits["kind"] != LEAF).tolist()
     chosen = own_feature(rivals)
     if chosen == n_features:
-        names.append(subject_text(split_tests(tree, tree.routes.splits[rivals.node])[0]))
+        names.append(subject_text(split_tests(tree.schema.features, rivals.splits[-1], rivals.items)[0]))
         entries, has_split, charge = [*entries, n_features], [*has_split, True], np.append(charge, 0.0)
     elif chosen is not None:
         entries[chosen], has_split[chosen] = n_features, True
-        charge[chosen] = 0.0 if rivals.splits["kind"][-1] == PRESENT else np.nan_to_num(charge[chosen])
+        charge[chosen] = 0.0 if _tests_gaps(rivals.splits[-1]) else np.nan_to_num(charge[chosen])
     plain = ratio(scores.decrease, scores.unit)[entries]
     net = ratio(scores.decrease[entries] - charge, scores.unit[entries])
     figures = {name: np.where(has_split, values[entries], np.nan) for name, values in scores.columns.items()}
@@ -101,17 +105,19 @@ def own_feature(rivals: Rivals) -> int | None:
 
 def split_text(rivals: Rivals, entry: int) -> str:
     """The first branch's condition, or the categories of a multiway split that have rows."""
-    tree, split, branches = rivals.tree, rivals.splits[entry], rivals.branches
-    has_gaps = branches.gaps[entry].any() and split["kind"] != PRESENT
-    missing_branch = int(branches.missing_branch[entry]) if has_gaps else UNKNOWN
-    if split["kind"] == MULTIWAY:
-        categories = tree.schema.features[split["feature"]].categories
-        return multiway_text(
-            [categories[code] for code in np.flatnonzero(sizes(tree, branches.of(entry)))],
-            categories[missing_branch : missing_branch + 1],
-        )
-    holder = replace(tree, routes=tree.routes._replace(items=rivals.items)) if split["n_items"] else tree
-    return predicate_text(split_tests(holder, split)[0], MAX_CATEGORIES_SHOWN) + " or missing" * (missing_branch == 0)
+    split, branches = rivals.splits[entry], rivals.branches
+    missing_branch = int(branches.missing_branch[entry]) if branches.gaps[entry] and not _tests_gaps(split) else UNKNOWN
+    if rivals.tree.settings.categorical_split == "multiway" and split["kind"] == GROUPS and split["n_items"]:
+        categories, items = rivals.tree.schema.features[split["feature"]].categories, items_of(split, rivals.items)
+        codes, own = items["key"], items["value"].astype(np.intp)
+        with_rows, with_gaps = codes[branches.of(entry).weight[own] > 0], codes[own == missing_branch][:1]
+        return multiway_text([categories[code] for code in with_rows], tuple(categories[code] for code in with_gaps))
+    tests = split_tests(rivals.tree.schema.features, split, rivals.items)
+    return predicate_text(tests[0], MAX_CATEGORIES_SHOWN) + " or missing" * (missing_branch == 0)
+
+
+def _tests_gaps(split: Any) -> bool:
+    return bool(split["kind"] == GROUPS and not split["n_items"])
 
 
 def multiway_text(categories: list[Any], takes_gaps: tuple[Any, ...]) -> str:
@@ -137,7 +143,7 @@ def why_not_taken(rivals: Rivals) -> str:
 
 def _notes(rivals: Rivals, chosen: int | None, plain: np.ndarray, net: np.ndarray) -> list[str]:
     found, branches = rivals.found, rivals.branches
-    if rivals.scores.mass == 0:
+    if branches.mass == 0:
         return [NO_ROWS] * len(net)
     notes = found.obstacles + [""] * (len(net) - len(found.obstacles))
     if found.best is not None:
@@ -148,19 +154,13 @@ def _notes(rivals: Rivals, chosen: int | None, plain: np.ndarray, net: np.ndarra
                 notes[feature] = TIED if net[feature] >= bar else "lost by its charge"
         if found.best != chosen:
             notes[found.best] = why_not_taken(rivals)
-    if chosen is not None and chosen < len(found.gain) and found.splits["kind"][chosen] != LEAF:
-        ours, theirs = branches.of(len(found.gain)), branches.of(chosen)
-        if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=SAME, atol=0):
+    if chosen is not None and chosen < len(found.gain):
+        is_best = found.splits["kind"][chosen] == LEAF or _are_alike(branches.of(len(found.gain)), branches.of(chosen))
+        if not is_best:
             notes[chosen] = f"on these rows its best split is {split_text(rivals, chosen)}"
     return notes
 
 
-def _are_its_rows(tree: Tree, node: int, rows: Sample) -> bool:
-    weights = rows.row_weights()
-    if not np.isclose(weights.sum(), tree.weight[node], rtol=SAME) or len(rows) == 0:
-        return False
-    if tree.is_classifier:
-        counts = np.bincount(rows.target.astype(np.intp), weights, tree.stats.shape[1])
-        return np.allclose(counts, tree.stats[node], rtol=SAME)
-    drift = np.average(rows.target - tree.stats[node, 0], weights=weights)
-    return bool(abs(drift) <= SAME * (np.sqrt(tree.impurity[node]) + 1e-6 * abs(tree.stats[node, 0])))
+def _are_alike(ours: Summary, theirs: Summary) -> bool:
+    pairs = (ours.weight, theirs.weight), (ours.stats, theirs.stats)
+    return len(ours.weight) == len(theirs.weight) and all(np.allclose(*pair, rtol=SAME, atol=0) for pair in pairs)

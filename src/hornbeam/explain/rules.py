@@ -10,7 +10,6 @@ from hornbeam.data.schema import Value
 from hornbeam.data.sources import frame_like
 from hornbeam.data.wording import count_text, printable, share_text
 from hornbeam.explain.clauses import ALWAYS, Clauses, merged_clauses, rule_text
-from hornbeam.explain.text import prediction_text
 from hornbeam.tree.condition_text import question_text, surrogates_text
 from hornbeam.tree.conditions import branch_conditions, has_fractional_splits
 from hornbeam.tree.reach import with_ancestors
@@ -32,17 +31,23 @@ class Rule:
     prediction: Value
     rows: float
     support: float  # the leaf's share of all rows
-    confidence: float | None  # the predicted class's share of the leaf's rows; None for regression, or without rows
-    sd: float | None  # of the target, for regression
+    details: dict[str, float]  # by name: `confidence` for classes, `sd` for squared error, and so on
     if_missing: str  # under the fractional rule, how much of a row that lacks each value meets its condition
     conclusion: str
+    detail_texts: list[str]
+
+    @property
+    def confidence(self) -> float | None:
+        """The predicted class's share of the leaf's rows; None for regression, or without rows."""
+        return self.details.get("confidence")
+
+    @property
+    def sd(self) -> float | None:
+        """Of the target, under squared error."""
+        return self.details.get("sd")
 
     def __str__(self) -> str:
-        figures = [count_text(self.rows), f"support {share_text(self.support)}"]
-        if self.confidence is not None:
-            figures.append(f"confidence {share_text(self.confidence)}")
-        if self.sd is not None:
-            figures.append(f"sd {self.sd:.4g}")
+        figures = [count_text(self.rows), f"support {share_text(self.support)}", *self.detail_texts]
         premise = ALWAYS if self.leaf == 0 else f"if {self.rule} then"
         return f"[{self.leaf}] {premise} {self.conclusion}  ({', '.join(figures)})"
 
@@ -66,24 +71,30 @@ class Rules(Sequence[Rule]):
 
     def to_frame(self) -> Any:
         """A row for each rule, in the kind of frame that the model was fitted on."""
-        names = ["leaf", "rule", "prediction", "rows", "support", "confidence" if self._tree.is_classifier else "sd"]
-        names += ["if_missing"] * self._is_fractional
-        return frame_like(self._tree.frame_library, {name: [getattr(rule, name) for rule in self] for name in names})
+        return frame_like(self._tree.frame_library, self.columns())
+
+    def columns(self) -> dict[str, list[Any]]:
+        columns = {
+            name: [getattr(rule, name) for rule in self] for name in ("leaf", "rule", "prediction", "rows", "support")
+        }
+        for name in self._tree.objective.details(self._tree.figures(0)):
+            columns[name] = [rule.details.get(name) for rule in self]
+        return columns | ({"if_missing": [rule.if_missing for rule in self]} if self._is_fractional else {})
 
     def _rule(self, leaf: int, clauses: Clauses) -> Rule:
-        tree, rows, classes = self._tree, self._tree.weight.item(leaf), self._tree.schema.classes
-        label = tree.labels.item(leaf)
+        tree, rows = self._tree, self._tree.weight.item(leaf)
+        objective, figures = tree.objective, tree.figures(leaf)
         shares = (f"{clause.subject}: {share_text(clause.missing_share)}" for clause in clauses.values())
         return Rule(
             leaf,
             rule_text(clauses),
-            classes[label] if classes else tree.values.item(leaf, 0),
+            tree.predictions.item(leaf),
             rows,
             rows / tree.weight.item(0),
-            min(tree.stats.item(leaf, label) / rows, 1.0) if classes and rows else None,
-            None if classes else tree.impurity.item(leaf) ** 0.5,
+            objective.details(figures) if rows else {},
             "; ".join(shares) if self._is_fractional else "",
-            f"{printable(tree.schema.target)} = {prediction_text(tree, leaf)}",
+            f"{printable(tree.schema.target)} = {objective.prediction_text(figures)}",
+            objective.detail_texts(figures) if rows else [],
         )
 
 

@@ -5,15 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 import msgspec
-import numpy as np
 
-from hornbeam.data.samples import encode_sample
 from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError, suggestion
 from hornbeam.explain.candidates import candidate_columns
 from hornbeam.explain.frames import Columns, as_frame
 from hornbeam.explain.rivals import Rivals, rival_columns, score_rivals
-from hornbeam.grow.competitors import place_cuts, survey
+from hornbeam.grow.competitors import find_competitors, place_cuts
 from hornbeam.runtime import jit
 from hornbeam.runtime.threads import ALONE, Team, count_threads
 from hornbeam.tree.reach import node_number, rows_reaching
@@ -24,7 +22,14 @@ UNCOMPILED_SECONDS_A_CELL = 2e-5
 
 
 def split_table(
-    model: Any, X: Any, y: Any, node: int = 0, *, feature: str | None = None, sample_weight: Any = None
+    model: Any,
+    X: Any,
+    y: Any,
+    node: int = 0,
+    *,
+    feature: str | None = None,
+    sample_weight: Any = None,
+    exposure: Any = None,
 ) -> Any:
     """A row for each feature at a node: its best `split` of the rows that reach the node, and that split's scores.
 
@@ -35,7 +40,7 @@ def split_table(
     node = node_number(tree, node)
     if feature is not None and feature not in tree.schema.names:
         raise HornbeamError(f"The model has no feature {feature!r}.{suggestion(feature, tree.schema.names)}")
-    tree, sample = _with_unseen_class(tree, encode_sample(tree.schema, X, y, sample_weight))
+    sample = _with_unseen_class(tree.labelled(X, y, sample_weight, exposure))
     ((_, rows),) = reached = list(_rows_at(tree, sample, [node]))
     (rivals,) = _rivals_at(tree, sample, reached, getattr(model, "n_jobs", None))
     if feature is None:
@@ -45,7 +50,7 @@ def split_table(
 
 def split_tables(tree: Tree, sample: Sample, nodes: Iterable[int]) -> dict[int, Columns]:
     """The columns of `split_table` at many nodes, from one routing of the rows."""
-    tree, sample = _with_unseen_class(tree, sample)
+    sample = _with_unseen_class(sample)
     by_node = _rivals_at(tree, sample, _rows_at(tree, sample, list(nodes)))
     return {rivals.node: rival_columns(rivals) for rivals in by_node}
 
@@ -53,12 +58,16 @@ def split_tables(tree: Tree, sample: Sample, nodes: Iterable[int]) -> dict[int, 
 def _rivals_at(
     tree: Tree, sample: Sample, reached: Iterable[tuple[int, Sample]], n_jobs: int | None = None
 ) -> list[Rivals]:
-    by_node = []
+    by_node, settings = [], tree.settings
+    if settings.class_weight and sample.schema != tree.schema:
+        settings = msgspec.structs.replace(settings, class_weight=(*settings.class_weight, 1.0))
+    objective = settings.objective(sample.schema)
     with Team(count_threads(n_jobs)) as team:
         for node, rows in reached:
             cells = len(rows) * len(tree.schema.features)
-            found = survey(tree, rows, int(tree.depths[node]), team if cells > CELLS_FOR_THREADS else ALONE)
-            by_node.append(score_rivals(tree, node, rows, found))
+            own_team = team if cells > CELLS_FOR_THREADS else ALONE
+            found = find_competitors(rows, settings, int(tree.depths[node]), tree.weight.item(0), own_team)
+            by_node.append(score_rivals(tree, node, rows, objective, found))
     place_cuts(tree, sample, [rivals.found for rivals in by_node])
     for rivals in by_node:
         rivals.splits["threshold"][: len(rivals.found.splits)] = rivals.found.splits["threshold"]
@@ -79,12 +88,9 @@ def _rows_at(tree: Tree, sample: Sample, nodes: list[int]) -> Iterator[tuple[int
         yield node, part
 
 
-def _with_unseen_class(tree: Tree, sample: Sample) -> tuple[Tree, Sample]:
+def _with_unseen_class(sample: Sample) -> Sample:
     """Labels that training never saw count together as one more class."""
-    classes, weights = tree.schema.classes, tree.settings.class_weight
+    classes = sample.schema.classes
     if classes is None or sample.target.max() < len(classes):
-        return tree, sample
-    schema = msgspec.structs.replace(tree.schema, classes=(*classes, "unseen"))
-    settings = msgspec.structs.replace(tree.settings, class_weight=weights and (*weights, 1.0))
-    stats = np.pad(tree.stats, ((0, 0), (0, 1)))
-    return replace(tree, schema=schema, settings=settings, stats=stats), replace(sample, schema=schema)
+        return sample
+    return replace(sample, schema=msgspec.structs.replace(sample.schema, classes=(*classes, "unseen")))

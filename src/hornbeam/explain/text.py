@@ -2,16 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-
 from hornbeam.checks import whole_number
-from hornbeam.data.wording import category_text, count_text, estimate_text, printable, rows_text, share_text
+from hornbeam.data.wording import count_text, printable
 from hornbeam.tree.condition_text import condition_text, question_text, surrogates_text
 from hornbeam.tree.conditions import conditions_in_order, has_fractional_splits
 from hornbeam.tree.tree import Tree, tree_of
 
 FRACTIONAL_NOTE = "A missing or unlisted value goes down every branch, in proportion to their rows."
-MAX_CLASSES_SHOWN = 4
 MAX_INDENTS = 40  # deeper lines give their depth instead, or the text would grow with the square of it
 
 
@@ -46,26 +43,10 @@ def to_text(model: Any, max_depth: int | None = None) -> str:
 
 
 def prediction_text(tree: Tree, node: int) -> str:
-    if tree.schema.classes is not None:
-        return category_text(tree.schema.classes[tree.labels[node]])
-    return estimate_text(tree.values[node, 0], float(np.sqrt(tree.impurity[0])))
+    return tree.objective.prediction_text(tree.figures(node))
 
 
 def summary_text(tree: Tree, node: int) -> str:
-    """A node's rows, with their classes or their mean and spread. Counts are true; shares follow class weights."""
-    weight = tree.weight[node]
-    if weight == 0:
-        return "no rows"
-    rows = count_text(weight)
-    if tree.schema.classes is None:
-        spread = f"{np.sqrt(tree.impurity[node]):.4g}"
-        return f"{rows}; mean {prediction_text(tree, node)}, sd {estimate_text(float(spread))}"
-    counts, shares = tree.stats[node].tolist(), tree.probabilities[node].tolist()
-    present = sorted((k for k, count in enumerate(counts) if count > 0), key=lambda k: -shares[k])
-    parts = [
-        f"{category_text(tree.schema.classes[k])}: {rows_text(counts[k])} = {share_text(shares[k])}"
-        for k in present[:MAX_CLASSES_SHOWN]
-    ]
-    if len(present) > MAX_CLASSES_SHOWN:
-        parts.append(f"{len(present) - MAX_CLASSES_SHOWN} more")
-    return f"{rows}; {', '.join(parts)}{' weighted' * bool(tree.settings.class_weight)}"
+    """A node's rows, and what its objective has to say of them."""
+    rows = tree.weight.item(node)
+    return f"{count_text(rows)}; {tree.objective.summary_text(tree.figures(node))}" if rows else "no rows"

@@ -35,7 +35,7 @@ def _predictions(tree: Tree, X: pl.DataFrame) -> list[pl.Series]:
     if tree.schema.classes is None:
         return [pl.Series("prediction", tree.predict(X))]
     shares = tree.predict_proba(X)
-    labels = pl.Series("prediction", tree.classes.tolist()).gather(shares.argmax(axis=1))
+    labels = pl.Series("prediction", tree.classes.tolist()).gather(tree.decision.decide(shares))
     return [labels, *(pl.Series(f"probability_{label}", shares[:, k]) for k, label in enumerate(tree.schema.classes))]
 
 

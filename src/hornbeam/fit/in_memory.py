@@ -11,6 +11,9 @@ from hornbeam.tree.tree import Tree
 
 
 def train(sample: Sample, validation: Sample | None, settings: Settings, pruner: Pruner | None, team: Team) -> Tree:
+    objective = settings.objective(sample.schema)
+    for rows in filter(None, (sample, validation)):
+        objective.check_rows(rows)
     if pruner is None:
         return Grower(sample, settings, team).grow(team, last=True)
     if pruner.needs_validation and validation is None:

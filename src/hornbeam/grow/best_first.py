@@ -9,6 +9,7 @@ import heapq
 import numpy as np
 
 from hornbeam.grow.parameters import JUST_UNDER
+from hornbeam.tree.arrays import TIE
 
 
 class BestSplits:
@@ -26,12 +27,11 @@ class BestSplits:
                 children["is_open"][children["ceiling"] < self.gains[0] * JUST_UNDER] = 0
 
 
-def beyond_the_best(buds: np.ndarray, max_leaves: int) -> np.ndarray:
+def beyond_the_best(nodes: np.ndarray, max_leaves: int, n_roots: int = 1) -> np.ndarray:
     """The nodes to leave unsplit. Tied gains go to the earlier node, and a split that does not fit is passed over."""
-    cut = np.ones(len(buds), bool)
-    gains = (buds["gain"] / (buds["impurity"][0] or 1.0)).round(13).tolist()
-    first_child, n_children = buds["first_child"].tolist(), buds["n_children"].tolist()
-    waiting, n_leaves = [(-gains[0], 0)], 1
+    cut, ranks = np.ones(len(nodes), bool), _ranks_by_gain(nodes).tolist()
+    first_child, n_children = nodes["first_child"].tolist(), nodes["n_children"].tolist()
+    waiting, n_leaves = sorted((ranks[root], root) for root in range(n_roots)), n_roots
     while waiting and n_leaves < max_leaves:
         node = heapq.heappop(waiting)[1]
         if 0 < n_children[node] <= max_leaves - n_leaves + 1:
@@ -39,5 +39,15 @@ def beyond_the_best(buds: np.ndarray, max_leaves: int) -> np.ndarray:
             n_leaves += n_children[node] - 1
             for child in range(first_child[node], first_child[node] + n_children[node]):
                 if n_children[child]:
-                    heapq.heappush(waiting, (-gains[child], child))
+                    heapq.heappush(waiting, (ranks[child], child))
     return cut
+
+
+def _ranks_by_gain(nodes: np.ndarray) -> np.ndarray:
+    """The largest first. Two gains are tied by their own nodes' impurity: an outlier can make the root's dwarf both."""
+    split = np.flatnonzero(nodes["n_children"])
+    split = split[np.argsort(-nodes["gain"][split], kind="stable")]
+    gains, impurity = nodes["gain"][split], nodes["impurity"][split]
+    ranks = np.zeros(len(nodes), np.intp)
+    ranks[split[1:]] = np.cumsum(gains[:-1] - gains[1:] > TIE * np.maximum(impurity[:-1], impurity[1:]))
+    return ranks

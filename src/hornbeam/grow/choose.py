@@ -4,17 +4,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.grow.columns.histograms import Bins, Workspace, fill_histogram, take_bins
+from hornbeam.grow.columns.histograms import Bins, Workspace, count_columns, take_bins
 from hornbeam.grow.columns.prepare import GAP_CODE, SORTED, Columns
-from hornbeam.grow.columns.sorting import FLAG_BITS, GAP
-from hornbeam.grow.level import Level, LevelRows
+from hornbeam.grow.level import MAX_NODES, Level, LevelRows, rows_of
 from hornbeam.grow.parameters import Parameters
-from hornbeam.grow.search.candidates import fill_pool
+from hornbeam.grow.search.candidate import EQUALS, MULTIWAY, PRESENT, SUBSET
 from hornbeam.grow.search.groups import arrange_subsets, goes_left
+from hornbeam.grow.search.row_scan import ScanSpace, line_up_bins
 from hornbeam.grow.search.selection import NO_FEATURE, select
-from hornbeam.grow.search.tally import Tally, start_tally
+from hornbeam.grow.search.tally import Tally, fill_pool, start_tally
+from hornbeam.objectives.base.criterion import FLAG_BITS, GAP, Criterion
 from hornbeam.runtime.jit import inlined, jitable, kernel
-from hornbeam.tree.arrays import CUT, EQUALS, MULTIWAY, SUBSET, UNKNOWN
+from hornbeam.tree.arrays import CUT, GROUPS, UNKNOWN
+from hornbeam.tree.routing import items_of, value_branch
 
 
 class Tests(NamedTuple):
@@ -29,113 +31,126 @@ class Tests(NamedTuple):
 def choose(
     level: Level,
     columns: Columns,
-    class_weight: np.ndarray,
-    rules: Parameters,
+    criterion: Criterion,
+    parameters: Parameters,
     candidates: np.ndarray,
     space: Workspace,
+    scan: ScanSpace | None,
     found: Tests,
 ) -> int:
-    """Returns how many children the level has."""
+    """Returns how many children the level has. It gives up once they are more than any tree may have."""
     n_children = 0
-    for index in range(len(level.buds)):
-        bud = level.buds[index]
-        if not bud["is_open"]:
+    for index in range(len(level.nodes)):
+        node = level.nodes[index]
+        if not node["is_open"]:
             continue
-        feature, score = select(candidates[index], columns.info, bud, rules)
+        feature, score = select(candidates[index], columns.info, node, parameters)
         if feature == NO_FEATURE:
             continue
         candidate, column = candidates[index, feature], columns.info[feature]
-        bud["gain"], bud["missing_branch"] = candidate["gain"], candidate["missing_branch"]
-        bud["first_test"], bud["n_tests"] = index * (len(found.tests) // len(level.buds)), 1
-        bud["n_children"] = column["n_values"] if candidate["kind"] == MULTIWAY else 2
-        n_children += bud["n_children"]
-        test = found.tests[bud["first_test"]]
-        test["kind"], test["feature"], test["score"] = candidate["kind"], feature, score
-        test["low"], test["high"] = candidate["low"], candidate["high"]
-        if test["kind"] == SUBSET or test["kind"] == EQUALS:
-            _find_categories(level, index, columns, class_weight, rules, space, test, found)
-        branch = level.rows.branch[bud["start"] : bud["stop"]]
+        n_children += count_branches(candidate, column)
+        if n_children > MAX_NODES:
+            break
+        node["first_test"] = index * (len(found.tests) // len(level.nodes))
+        test = found.tests[node["first_test"]]
+        test["feature"], test["score"] = feature, score
+        adopt(candidate, column, node, test, found)
+        if candidate["kind"] == SUBSET or candidate["kind"] == EQUALS:
+            # The search kept only the candidate's number, so arrange the bins again to see which categories it means.
+            numbers, rows, slot = (
+                level.rows.row[node["start"] : node["stop"]],
+                rows_of(level.rows, node),
+                column["slot"],
+            )
+            tally = start_tally(space.vectors, criterion, level.stats[index], level.sums[index])
+            count_columns(tally.criterion, columns, (slot, slot + 1), numbers, rows, space.histogram)
+            bins = take_bins(columns, slot, numbers, space, tally.missing)
+            if scan is not None:
+                line_up_bins(tally, columns, column, numbers, rows, bins, scan)
+            name_categories(tally, parameters, bins, candidate, node, test, found)
+        branch = level.rows.branch[node["start"] : node["stop"]]
         for place in range(len(branch)):
             branch[place] = UNKNOWN
-        assign(level.rows, bud, columns, test, found.items, space.bin_numbers[2])
+        assign(level.rows, node, columns, test, found.items, space.bin_numbers[2])
     return n_children
 
 
 @inlined
-def _find_categories(
-    level: Level,
-    index: int,
-    columns: Columns,
-    class_weight: np.ndarray,
-    rules: Parameters,
-    space: Workspace,
-    test: Any,
-    found: Tests,
-) -> None:
-    """The search kept only the candidate's number, so arrange the bins again to see which categories it means."""
-    bud, slot = level.buds[index], columns.info[test["feature"]]["slot"]
-    start, stop = bud["start"], bud["stop"]
-    rows, weights, target = level.rows.row[start:stop], level.rows.weight[start:stop], level.rows.target[start:stop]
-    tally = start_tally(space.vectors, rules.criterion, level.stats[index], class_weight)
-    fill_histogram(columns, (slot, slot + 1), rules.criterion, len(tally.total), rows, target, weights, space.histogram)
-    bins = take_bins(columns, slot, rows, space, tally.missing)
-    name_categories(tally, rules, bins, bud, test, found)
+def count_branches(candidate: Any, column: Any) -> int:
+    return column["n_values"] if candidate["kind"] == MULTIWAY else 2
 
 
 @inlined
-def name_categories(tally: Tally, rules: Parameters, bins: Bins, bud: Any, test: Any, found: Tests) -> None:
-    """Turn the number of a SUBSET or EQUALS candidate, in `test["low"]`, into its categories."""
-    if test["kind"] == EQUALS:
-        test["low"] = bins.codes[test["low"]]
-        test["threshold"] = test["low"] - 1
+def adopt(candidate: Any, column: Any, node: Any, test: Any, found: Tests) -> None:
+    """Make a candidate the node's test, but for the categories that `name_categories` must add."""
+    node["gain"], node["missing_branch"] = candidate["gain"], candidate["missing_branch"]
+    node["n_children"], node["n_tests"] = count_branches(candidate, column), 1
+    start_test(candidate, test)
+    if candidate["kind"] == MULTIWAY:
+        items = claim_items(found, test, column["n_values"])
+        for category in range(len(items)):
+            items[category]["key"] = items[category]["value"] = category
+
+
+@inlined
+def start_test(candidate: Any, test: Any) -> None:
+    kind = candidate["kind"]
+    if kind == CUT:
+        test["kind"], test["threshold"] = CUT, candidate["low"] - 1  # routing numbers the values from 0
+        test["low"], test["high"] = candidate["low"], candidate["high"]
+    else:
+        test["kind"], test["others"] = GROUPS, 0 if kind == PRESENT else 1 if kind == EQUALS else UNKNOWN
+
+
+@inlined
+def name_categories(
+    tally: Tally, parameters: Parameters, bins: Bins, candidate: Any, node: Any, test: Any, found: Tests
+) -> None:
+    """Turn the number of a SUBSET or EQUALS candidate into its categories."""
+    items = claim_items(found, test, 1 if candidate["kind"] == EQUALS else len(bins.codes))
+    if candidate["kind"] == EQUALS:
+        items[0]["key"], items[0]["value"] = bins.codes[candidate["low"]] - 1, 0
         return
-    fill_pool(tally, rules)
-    way = arrange_subsets(tally, rules.criterion, rules.min_leaf, bins)
-    items = found.items[found.n_items[0] :][: len(bins.codes)]
-    claim_items(found, test, len(items))
+    fill_pool(tally, parameters)
+    way = arrange_subsets(tally, parameters.min_leaf, bins)
     for rank in range(len(items)):
         items[bins.order[rank]]["key"] = bins.codes[bins.order[rank]] - 1
-        items[bins.order[rank]]["value"] = 0 if goes_left(way, test["low"], rank) else 1
+        items[bins.order[rank]]["value"] = 0 if goes_left(way, candidate["low"], rank) else 1
     # The first category always takes the first branch.
     if items[0]["value"] == 1:
         for i in range(len(items)):
             items[i]["value"] = 1 - items[i]["value"]
-        if bud["missing_branch"] != UNKNOWN:
-            bud["missing_branch"] = 1 - bud["missing_branch"]
+        if node["missing_branch"] != UNKNOWN:
+            node["missing_branch"] = 1 - node["missing_branch"]
 
 
 @inlined
-def claim_items(found: Tests, test: Any, count: int) -> None:
+def claim_items(found: Tests, test: Any, count: int) -> np.ndarray:
     test["first_item"], test["n_items"] = found.n_items[0], count
     found.n_items[0] += count
+    return items_of(test, found.items)
 
 
 @jitable
-def assign(
-    rows: LevelRows, bud: Any, columns: Columns, test: Any, items: np.ndarray, branch_of_code: np.ndarray
-) -> None:
+def assign(rows: LevelRows, node: Any, columns: Columns, test: Any, items: np.ndarray, by_code: np.ndarray) -> None:
     """Give a branch to the rows that have none yet and that the test decides. A cut's entries become its rows."""
-    start, stop = bud["start"], bud["stop"]
-    row, branch = rows.row[start:stop], rows.branch[start:stop]
-    kind, low, flipped, slot = test["kind"], test["low"], test["flipped"], columns.info[test["feature"]]["slot"]
-    if slot == SORTED:
-        entries = rows.entries[test["feature"], start:stop]
+    start, stop, column = node["start"], node["stop"], columns.info[test["feature"]]
+    row, branch, own_items = rows.row[start:stop], rows.branch[start:stop], items_of(test, items)
+    if column["slot"] == SORTED:
+        entries, last_low = rows.entries[test["feature"], start:stop], test["low"]
+        on_low, on_high = value_branch(test, own_items, -np.inf), value_branch(test, own_items, np.inf)
         for i in range(len(entries)):
             place = entries[i] >> FLAG_BITS
             if branch[place] == UNKNOWN and not entries[i] & GAP:
-                branch[place] = int(kind == CUT and i > low) ^ flipped
-        if kind == CUT:
-            test["low"], test["high"] = row[entries[low] >> FLAG_BITS], row[entries[test["high"]] >> FLAG_BITS]
+                branch[place] = on_high if i > last_low else on_low
+        test["low"], test["high"] = row[entries[last_low] >> FLAG_BITS], row[entries[test["high"]] >> FLAG_BITS]
         return
-    if kind == SUBSET:
-        for i in range(test["first_item"], test["first_item"] + test["n_items"]):
-            branch_of_code[items[i]["key"] + 1] = int(items[i]["value"])
+    # Each code is routed once: all of them, or in a small node those that it has.
+    codes, slot, has_few_codes = columns.codes, column["slot"], column["n_values"] <= len(row)
+    for i in range(column["n_values"] if has_few_codes else len(row)):
+        code = i + 1 if has_few_codes else np.int64(codes[row[i], slot])
+        by_code[code] = value_branch(test, own_items, code - 1.0) if code != GAP_CODE else UNKNOWN
+    by_code[GAP_CODE] = UNKNOWN
     for place in range(len(row)):
-        code = np.int64(columns.codes[row[place], slot])
-        if branch[place] == UNKNOWN and code != GAP_CODE:
-            if kind == SUBSET:
-                branch[place] = branch_of_code[code]
-            elif kind == MULTIWAY:
-                branch[place] = code - 1
-            else:
-                branch[place] = int((kind == CUT and code > low) | (kind == EQUALS and code != low)) ^ flipped
+        if branch[place] == UNKNOWN:
+            branch[place] = by_code[codes[row[place], slot]]

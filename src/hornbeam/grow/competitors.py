@@ -1,28 +1,26 @@
-"""Every feature's best split at nodes of a fitted tree, found by the search that grows trees.
+"""Every feature's best split at a node of a fitted tree, found by opening that node to growth.
 
 This file is all that the split tables know of the engine.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from hornbeam.data.table import Sample
-from hornbeam.grow.choose import Tests, choose
-from hornbeam.grow.columns.histograms import new_workspace
+from hornbeam.grow.choose import Tests
 from hornbeam.grow.columns.prepare import neighbour_values
-from hornbeam.grow.criteria import BEST_GAIN, BEST_RATIO, ENTROPY, GINI, RELEASE_8, impurities
-from hornbeam.grow.grower import Grower, Growth
-from hornbeam.grow.level import TEST
-from hornbeam.grow.parameters import NO_LIMIT, Parameters, make_parameters
-from hornbeam.grow.search.candidates import CANDIDATE, search
-from hornbeam.grow.search.selection import MEAN_GAIN_SLACK, NO_FEATURE, mean_gain, select
-from hornbeam.grow.search.tally import NO_GAIN
+from hornbeam.grow.grower import Grower, OpenNode
+from hornbeam.grow.growth import Growth
+from hornbeam.grow.level import TEST, Level
+from hornbeam.grow.parameters import BEST_GAIN, BEST_RATIO, NO_LIMIT, RELEASE_8, Parameters
+from hornbeam.grow.search.candidate import CANDIDATE, NO_GAIN
+from hornbeam.grow.search.selection import NO_FEATURE, least_competing_gain, select
 from hornbeam.grow.thresholds import place_thresholds
 from hornbeam.runtime.threads import ALONE, Team
-from hornbeam.tree.arrays import CUT, ITEM, SPLIT, TIE, UNKNOWN
+from hornbeam.tree.arrays import CUT, ITEM, LEAF, SPLIT, UNKNOWN
+from hornbeam.tree.settings import Settings
 from hornbeam.tree.tree import Tree
 
 FEATURES_A_BLOCK = 64
@@ -37,11 +35,12 @@ BELOW_MEAN = "below the mean gain"
 
 
 @dataclass
-class Survey:
-    """One node. Every array but `items` has an entry for each feature."""
+class Competitors:
+    """At one node. Every array but `items` has an entry for each feature."""
 
-    splits: np.ndarray  # SPLIT: the best that the rules allow, else the best without them, else a LEAF
+    splits: np.ndarray  # SPLIT: the best that the settings allow, else the best without them, else a LEAF
     items: np.ndarray
+    kinds: np.ndarray  # of the candidate that each was
     missing_branch: np.ndarray  # UNKNOWN unless it was learned
     gain: np.ndarray  # by the tree's criterion, times the mass, less any charge; NaN if no split is allowed
     obstacles: list[str]  # empty for a feature that competes
@@ -50,136 +49,109 @@ class Survey:
     stop: str = ""  # the limit that would
 
 
-class Bud(NamedTuple):
-    """A node's rows, ready to search."""
-
-    grower: Grower
-    growth: Growth
-    rules: Parameters
-
-
-def entropies(class_mass: np.ndarray) -> np.ndarray:
-    """Of each line, times its mass."""
-    return impurities(ENTROPY, class_mass)
-
-
-def ginis(class_mass: np.ndarray) -> np.ndarray:
-    """Of each line, times its mass."""
-    return impurities(GINI, class_mass)
-
-
-def survey(tree: Tree, rows: Sample, depth: int, team: Team = ALONE) -> Survey:
-    """The competition among a node's rows. Its cuts stand at their lower neighbours, until `place_cuts`."""
+def find_competitors(
+    rows: Sample, settings: Settings, depth: int, total_weight: float, team: Team = ALONE
+) -> Competitors:
+    """Among a node's rows. Their cuts stand at their lower neighbours, until `place_cuts`."""
     n = len(rows.schema.features)
-    found = Survey(
-        np.zeros(n, SPLIT), np.empty(0, ITEM), np.full(n, UNKNOWN), np.full(n, np.nan), [PURE] * n, np.zeros(n)
-    )
+    no_splits = np.zeros(n, SPLIT), np.empty(0, ITEM), np.full(n, LEAF), np.full(n, UNKNOWN)
+    found = Competitors(*no_splits, np.full(n, np.nan), [PURE] * n, np.zeros(n))
     if len(rows) == 0:
         return found
-    grower = Grower(rows, tree.settings, team)
-    fewest_categories = min(len(feature.categories) for feature in rows.schema.features)
-    rules = make_parameters(tree.settings, float(tree.weight[0]), fewest_categories, grower.target_scale)
-    bud = Bud(grower, Growth(grower, *grower.root_rows(team, None, True)), rules)
-    buds = bud.growth.stack[0].level.buds
-    if not buds["impurity"][0] > 0:
+    grower = Grower(rows, settings, team)
+    growth = grower.open([OpenNode(depth=depth)], team, total_weight=total_weight, last=True)
+    level = growth.stack[0].level
+    if not level.nodes["impurity"][0] > 0:
         return found
-    buds["is_open"] = True
+    level.nodes["is_open"] = True
 
-    candidates = _search(bud, rules, (0, n), team)
+    candidates = _search(growth, level, growth.parameters, np.ones(n, bool), team)
     allowed = candidates["gain"] > NO_GAIN
-    found.gain[allowed] = candidates["gain"][allowed] / grower.target_scale / grower.target_scale
+    found.gain[allowed] = grower.objective.unscaled(candidates["gain"][allowed])
     found.obstacles = ["" if is_allowed else ONE_VALUE for is_allowed in allowed]
-    _compete(bud, candidates, depth, found)
-    for obstacle, looser in _loosened(rules):
-        barred = np.flatnonzero(candidates["gain"] == NO_GAIN)
-        if len(barred):
-            again = _search(bud, looser, (int(barred[0]), int(barred[-1]) + 1), team)
-            for feature in barred[again["gain"][barred] > NO_GAIN]:
+    _compete(growth, level, candidates, found)
+    for obstacle, looser in _loosened(growth.parameters):
+        if (is_barred := candidates["gain"] == NO_GAIN).any():
+            again = _search(growth, level, looser, is_barred, team)
+            for feature in np.flatnonzero(again["gain"] > NO_GAIN):
                 candidates[feature], found.obstacles[feature] = again[feature], obstacle
     for first in range(0, n, FEATURES_A_BLOCK):
         features = first + np.flatnonzero(candidates["gain"][first : first + FEATURES_A_BLOCK] > NO_GAIN)
         if len(features):
-            _name_splits(bud, candidates, features, found)
+            _name_splits(growth, level, candidates, features, found)
     return found
 
 
-def place_cuts(tree: Tree, sample: Sample, surveys: Iterable[Survey]) -> None:
+def place_cuts(tree: Tree, sample: Sample, at_nodes: Iterable[Competitors]) -> None:
     """Give the cuts their thresholds. An observed one may be a value from anywhere in the sample."""
-    cuts = [(found, np.flatnonzero(found.splits["kind"] == CUT)) for found in surveys]
+    cuts = [(found, np.flatnonzero(found.splits["kind"] == CUT)) for found in at_nodes]
     if not any(len(features) for _, features in cuts):
         return
     thresholds = place_thresholds(
-        sample,
+        sample.schema,
+        sample.table.columns,
         np.concatenate([features for _, features in cuts]),
         np.concatenate([found.splits["threshold"][features] for found, features in cuts]),
         np.concatenate([found.next_value[features] for found, features in cuts]),
-        tree.settings.threshold == "observed",
+        tree.settings.threshold,
     )
     for found, features in cuts:
         found.splits["threshold"][features], thresholds = thresholds[: len(features)], thresholds[len(features) :]
 
 
-def _search(bud: Bud, rules: Parameters, features: tuple[int, int], team: Team) -> np.ndarray:
-    level, columns, class_weight = bud.growth.stack[0].level, bud.grower.columns, bud.grower.labels.class_weight
+def _search(growth: Growth, level: Level, parameters: Parameters, wanted: np.ndarray, team: Team) -> np.ndarray:
     # Where ratios compete the search skips no feature, and it finds the same splits.
-    rules = rules._replace(selection=BEST_RATIO) if rules.selection == BEST_GAIN else rules
-    candidates = np.zeros((1, len(columns.info)), CANDIDATE)
-
-    def search_span(span: tuple[int, int]) -> None:
-        space = new_workspace(columns, len(class_weight))
-        search(level, columns, class_weight, rules, (features[0] + span[0], features[0] + span[1]), space, candidates)
-
-    team.over(features[1] - features[0], search_span)
-    return candidates[0]
+    parameters = parameters._replace(selection=BEST_RATIO) if parameters.selection == BEST_GAIN else parameters
+    return growth.search(level, parameters, team, wanted[None])[0]
 
 
-def _compete(bud: Bud, candidates: np.ndarray, depth: int, found: Survey) -> None:
-    rules, info, node = bud.rules, bud.grower.columns.info, bud.growth.stack[0].level.buds[0]
-    if rules.selection not in (BEST_GAIN, BEST_RATIO):
-        slack = MEAN_GAIN_SLACK * node["mass"] if rules.selection == RELEASE_8 else TIE * node["impurity"]
-        for feature in np.flatnonzero(candidates["gain"] <= mean_gain(candidates, info, rules) - slack):
-            found.obstacles[feature] = found.obstacles[feature] or BELOW_MEAN
-    best, score = select(candidates, info, node, rules._replace(min_score=0.0, min_decrease=0.0))
+def _compete(growth: Growth, level: Level, candidates: np.ndarray, found: Competitors) -> None:
+    parameters, info, node = growth.parameters, growth.columns.info, level.nodes[0]
+    for feature in np.flatnonzero(candidates["gain"] <= least_competing_gain(candidates, info, node, parameters)):
+        found.obstacles[feature] = found.obstacles[feature] or BELOW_MEAN
+    best, score = select(candidates, info, node, parameters._replace(min_score=0.0, min_decrease=0.0))
     if best != NO_FEATURE:
+        max_depth = growth.setup.settings.max_depth
         limits = {
-            "max_depth": bud.grower.settings.max_depth is not None and depth >= bud.grower.settings.max_depth,
-            "too few rows": node["weight"] < rules.min_split,
-            "min_gain": score < rules.min_score,
-            "min_impurity_decrease": max(candidates["gain"][best], 0.0) < rules.min_decrease,
+            "max_depth": max_depth is not None and node["depth"] >= max_depth,
+            "too few rows": node["weight"] < parameters.min_split,
+            "min_gain": score < parameters.min_score,
+            "min_impurity_decrease": max(candidates["gain"][best], 0.0) < parameters.min_decrease,
         }
         found.best, found.stop = int(best), next((limit for limit, stops in limits.items() if stops), "")
 
 
-def _loosened(rules: Parameters) -> Iterator[tuple[str, Parameters]]:
-    """The rules with one obstacle after another taken away."""
-    if rules.max_branches != NO_LIMIT:
-        yield TOO_MANY_BRANCHES, (rules := rules._replace(max_branches=NO_LIMIT))
-    if rules.category_penalty or rules.selection == RELEASE_8:
-        yield NOT_REPAID, (rules := rules._replace(category_penalty=0.0, selection=BEST_RATIO))
-    if rules.min_leaf:
-        yield TOO_SMALL, rules._replace(min_leaf=0.0)
+def _loosened(parameters: Parameters) -> Iterator[tuple[str, Parameters]]:
+    """The parameters with one obstacle after another taken away."""
+    if parameters.max_branches != NO_LIMIT:
+        yield TOO_MANY_BRANCHES, (parameters := parameters._replace(max_branches=NO_LIMIT))
+    if parameters.category_penalty or parameters.selection == RELEASE_8:
+        yield NOT_REPAID, (parameters := parameters._replace(category_penalty=0.0, selection=BEST_RATIO))
+    if parameters.min_leaf:
+        yield TOO_SMALL, parameters._replace(min_leaf=0.0)
 
 
-def _name_splits(bud: Bud, candidates: np.ndarray, features: np.ndarray, found: Survey) -> None:
+def _name_splits(
+    growth: Growth, level: Level, candidates: np.ndarray, features: np.ndarray, found: Competitors
+) -> None:
     """Have the engine turn candidates into tests, by giving each a copy of the node in which it has no rival."""
-    level, columns, class_weight = bud.growth.stack[0].level, bud.grower.columns, bud.grower.labels.class_weight
-    n = len(features)
-    copies = level._replace(buds=level.buds.repeat(n), stats=level.stats.repeat(n, axis=0))
+    n, columns = len(features), growth.columns
+    copies = Level(level.nodes.repeat(n), level.stats.repeat(n, axis=0), level.sums.repeat(n, axis=0), level.rows)
     alone = np.empty((n, len(candidates)), CANDIDATE)
     alone["gain"] = NO_GAIN
     alone[np.arange(n), features] = candidates[features]
-    tests, items = np.zeros(n, TEST), np.empty(columns.info["n_values"][features].sum(), ITEM)
-    rules = bud.rules._replace(selection=BEST_GAIN, min_score=0.0, min_decrease=0.0)
-    space, filled = new_workspace(columns, len(class_weight)), np.zeros(1, np.int64)
-    choose(copies, columns, class_weight, rules, alone, space, Tests(tests, items, filled))
+    tests, items, filled = named = Tests(
+        np.zeros(n, TEST), np.empty(columns.info["n_values"][features].sum(), ITEM), np.zeros(1, np.int64)
+    )
+    growth.choose(
+        copies, growth.parameters._replace(selection=BEST_GAIN, min_score=0.0, min_decrease=0.0), alone, named
+    )
 
     tests["first_item"] += len(found.items)
-    for field in ("kind", "flipped", "feature", "threshold", "first_item", "n_items"):
+    for field in ("kind", "others", "feature", "first_item", "n_items"):
         found.splits[field][features] = tests[field]
     found.items = np.append(found.items, items[: filled[0]])
-    found.missing_branch[features] = copies.buds["missing_branch"]
-    cuts = tests[tests["kind"] == CUT]
-    found.splits["threshold"][cuts["feature"]] = neighbour_values(
-        bud.grower.sample, columns, cuts["feature"], cuts["low"]
-    )
-    found.next_value[cuts["feature"]] = neighbour_values(bud.grower.sample, columns, cuts["feature"], cuts["high"])
+    found.kinds[features], found.missing_branch[features] = candidates["kind"][features], copies.nodes["missing_branch"]
+    cuts, sample = tests[tests["kind"] == CUT], growth.setup.sample
+    found.splits["threshold"][cuts["feature"]] = neighbour_values(sample, columns, cuts["feature"], cuts["low"])
+    found.next_value[cuts["feature"]] = neighbour_values(sample, columns, cuts["feature"], cuts["high"])

@@ -1,15 +1,22 @@
-"""Making the next level: each node's rows go to its children, and every sorted column stays sorted."""
+"""Making the next level: each node's rows go to its children, and every sorted column stays sorted.
+
+An entry names a row by its place in the node, so it is renamed as it moves. With rows a to d in places 0 to 3:
+
+    branch of a b c d    0  1  0  1         first child    a c    entries   1 0  (c < a)
+    entries              2  3  0  1   ──▶   second child   b d    entries   1 0  (d < b)
+"""
 
 from typing import Any
 
 import numpy as np
 
 from hornbeam.grow.columns.prepare import SORTED
-from hornbeam.grow.columns.sorting import FLAG_BITS, GAP, NEW_VALUE
-from hornbeam.grow.level import Level, LevelRows, weight_at
-from hornbeam.grow.parameters import FRACTIONAL
+from hornbeam.grow.level import LevelRows
+from hornbeam.grow.parameters import FRACTIONAL, LEARNED
+from hornbeam.objectives.base.criterion import FLAG_BITS, GAP, NEW_VALUE
 from hornbeam.runtime.jit import inlined, jitable, kernel
-from hornbeam.tree.arrays import EVERY_BRANCH, TIE, UNKNOWN
+from hornbeam.tree.arrays import EVERY_BRANCH, UNKNOWN
+from hornbeam.tree.sharing import count_known, heaviest_child, lay_out, share_out
 
 # A move is a row's place in its child, shifted past these two flags. They serve splits with two branches.
 TO_FIRST = 1
@@ -18,121 +25,82 @@ TO_BOTH = 3
 
 
 @kernel
-def count_children(level: Level, missing_rule: int, children: np.ndarray) -> tuple[int, int]:
-    """Settle where unknown rows go and size the children. Returns the children's rows, and the spread ones."""
+def count_children(
+    nodes: np.ndarray, all_branches: np.ndarray, all_weights: np.ndarray, missing_rule: int, children: np.ndarray
+) -> tuple[int, int]:
+    """Settle where undecided rows go and lay out the children. Returns the children's rows, and the spread ones."""
     first = n_places = n_spread = 0
-    for index in range(len(level.buds)):
-        bud = level.buds[index]
-        if not bud["n_children"]:
+    for index in range(len(nodes)):
+        node = nodes[index]
+        if not node["n_children"]:
             continue
-        bud["first_child"] = first
-        family = children[first : first + bud["n_children"]]
+        node["first_child"] = first
+        family = children[first : first + node["n_children"]]
         first += len(family)
-        branch, weights = level.rows.branch[bud["start"] : bud["stop"]], level.rows.weight[bud["start"] : bud["stop"]]
-        n_unknown = _count_known(branch, weights, family)
-        if missing_rule == FRACTIONAL:
-            bud["missing_branch"], bud["n_spread"] = EVERY_BRANCH, n_unknown
-            n_spread += n_unknown
-        else:
-            if bud["missing_branch"] == UNKNOWN:
-                bud["missing_branch"] = heaviest_child(family)
-            family[bud["missing_branch"]]["stop"] += n_unknown
-            for place in range(len(branch) if n_unknown else 0):
-                branch[place] = bud["missing_branch"] if branch[place] == UNKNOWN else branch[place]
-        for i in range(len(family)):
-            child = family[i]
-            child["stop"] += bud["n_spread"] * int(child["stop"] > 0)
-            child["depth"], child["ceiling"] = bud["depth"] + 1, min(bud["ceiling"], bud["gain"])
-            n_places += child["stop"]
+        branch = all_branches[node["start"] : node["stop"]]
+        n_undecided = count_known(branch, all_weights[node["start"] : node["stop"]], family)
+        adopt_children(node, family, missing_rule)
+        if node["missing_branch"] == EVERY_BRANCH:
+            node["n_spread"] = n_undecided
+        elif n_undecided:
+            family[node["missing_branch"]]["stop"] += n_undecided
+            for place in range(len(branch)):
+                branch[place] = node["missing_branch"] if branch[place] == UNKNOWN else branch[place]
+        n_places = lay_out(family, node["n_spread"], n_places)
+        n_spread += node["n_spread"]
     return n_places, n_spread
 
 
 @inlined
-def _count_known(branch: np.ndarray, weights: np.ndarray, family: np.ndarray) -> int:
-    """Put each child's known rows in its `stop`, and their weight in its `weight`. Returns the unknown rows."""
-    if len(family) == 2:
-        n_first = n_second = 0
-        for place in range(len(branch)):
-            n_first += int(branch[place] == 0)
-            n_second += int(branch[place] == 1)
-        first = second = 0.0
-        for place in range(len(weights)):
-            first += weights[place] * (branch[place] == 0)
-            second += weights[place] * (branch[place] == 1)
-        family[0]["stop"], family[0]["weight"] = n_first, first if len(weights) else n_first
-        family[1]["stop"], family[1]["weight"] = n_second, second if len(weights) else n_second
-        return len(branch) - n_first - n_second
-    n_unknown = 0
-    for place in range(len(branch)):
-        if branch[place] == UNKNOWN:
-            n_unknown += 1
-        else:
-            family[branch[place]]["stop"] += 1
-            family[branch[place]]["weight"] += weight_at(weights, place)
-    return n_unknown
-
-
-@inlined
-def heaviest_child(family: np.ndarray) -> int:
-    heaviest = 0
+def adopt_children(node: Any, family: np.ndarray, missing_rule: int) -> None:
+    """From the children's known weights, settle the ways of gaps and of unlisted categories. Hand down the context."""
+    heaviest = EVERY_BRANCH if missing_rule == FRACTIONAL else heaviest_child(family)
+    if node["missing_branch"] == UNKNOWN:
+        node["missing_branch"] = heaviest
+    node["unlisted_branch"] = heaviest if missing_rule == LEARNED else node["missing_branch"]
     for i in range(len(family)):
-        if family[i]["weight"] > family[heaviest]["weight"] * (1 + TIE):
-            heaviest = i
-    return heaviest
+        child = family[i]
+        child["depth"], child["context"] = node["depth"] + 1, node["context"]
+        child["ceiling"] = min(node["ceiling"], node["gain"])
 
 
 @kernel
 def divide_rows(
-    level: Level, children: np.ndarray, new: LevelRows, in_place: bool, moves: np.ndarray, filled: np.ndarray
+    nodes: np.ndarray,
+    old: LevelRows,
+    children: np.ndarray,
+    new_rows: np.ndarray,
+    new_weights: np.ndarray,
+    in_place: bool,
+    moves: np.ndarray,
 ) -> None:
-    """Place the children in `new`, copy their rows there, and note each row's move.
-
-    Spread rows come first in every child, so that each has one new place.
-    """
-    cursor = 0
-    for index in range(len(level.buds)):
-        bud = level.buds[index]
-        family = children[bud["first_child"] : bud["first_child"] + bud["n_children"]]
+    """Copy the rows to the children, and note each row's move. Children `in_place` divide their parent's own run."""
+    for index in range(len(nodes)):
+        node = nodes[index]
+        family = children[node["first_child"] : node["first_child"] + node["n_children"]]
         if len(family) == 0:
             continue
-        start, stop = bud["start"], bud["stop"]
-        cursor = start if in_place else cursor
-        known = 0.0
+        start, stop = node["start"], node["stop"]
+        shift = start - family[0]["start"] if in_place else 0
         for i in range(len(family)):
-            family[i]["start"] = cursor
-            cursor += family[i]["stop"]
-            family[i]["stop"] = cursor
-            filled[i] = bud["n_spread"]
-            known += family[i]["weight"]
-        rows, weights, branch = level.rows.row[start:stop], level.rows.weight[start:stop], level.rows.branch[start:stop]
-        own_moves = moves[start:stop]
-        n_spread = 0
-        for place in range(len(rows)):
-            taken = branch[place]
-            if taken != EVERY_BRANCH:
-                at = filled[taken]
-                filled[taken] = at + 1
-                own_moves[place] = at << FLAG_BITS | (TO_FIRST + (taken & 1))
-                _put_row(new, family[taken]["start"] + at, rows[place], weight_at(weights, place))
-                continue
-            own_moves[place] = n_spread << FLAG_BITS | TO_BOTH
-            for i in range(len(family)):
-                if family[i]["stop"] > family[i]["start"]:
-                    share = family[i]["weight"] / known
-                    _put_row(new, family[i]["start"] + n_spread, rows[place], weight_at(weights, place) * share)
-            n_spread += 1
-
-
-@inlined
-def _put_row(new: LevelRows, place: int, row: int, weight: float) -> None:
-    new.row[place] = row
-    if len(new.weight):
-        new.weight[place] = weight
+            family[i]["start"] += shift
+            family[i]["stop"] += shift
+        rows, weights, branch, own = (
+            old.row[start:stop],
+            old.weight[start:stop],
+            old.branch[start:stop],
+            moves[start:stop],
+        )
+        share_out(rows, weights, branch, family, node["n_spread"], new_rows, new_weights, own)
+        for place in range(len(own)):
+            sides = TO_BOTH if branch[place] == EVERY_BRANCH else TO_FIRST + (branch[place] & 1)
+            own[place] = own[place] << FLAG_BITS | sides
 
 
 @kernel
 def divide_entries(
-    level: Level,
+    nodes: np.ndarray,
+    old: LevelRows,
     children: np.ndarray,
     new_entries: np.ndarray,
     info: np.ndarray,
@@ -142,21 +110,21 @@ def divide_entries(
     cursors: np.ndarray,
 ) -> None:
     """Partition a span of the sorted columns. `new_entries` may be the level's own."""
-    for index in range(len(level.buds)):
-        bud = level.buds[index]
-        family = children[bud["first_child"] : bud["first_child"] + bud["n_children"]]
+    for index in range(len(nodes)):
+        node = nodes[index]
+        family = children[node["first_child"] : node["first_child"] + node["n_children"]]
         is_needed = False
         for i in range(len(family)):
             is_needed |= family[i]["is_open"] != 0
-        start, stop = bud["start"], bud["stop"]
+        start, stop = node["start"], node["stop"]
         for feature in range(features[0], features[1] if is_needed else 0):
             if info[feature]["slot"] == SORTED:
-                entries, line = level.rows.entries[feature, start:stop], new_entries[feature]
+                entries, line = old.entries[feature, start:stop], new_entries[feature]
                 if len(family) == 2:
                     divide_in_two(entries, moves[start:stop], line[family[0]["start"] :], spare)
                     _copy(spare, line[family[1]["start"] : family[1]["stop"]])
                 else:
-                    _divide_in_many(entries, moves[start:stop], level.rows.branch[start:stop], family, spare, cursors)
+                    _divide_in_many(entries, moves[start:stop], old.branch[start:stop], family, spare, cursors)
                     _copy(spare, line[family[0]["start"] : family[len(family) - 1]["stop"]])
 
 
@@ -220,9 +188,10 @@ def keep_entries(
     features: tuple[int, int],
     moves: np.ndarray,
     kept: np.ndarray,
+    start: int,
     spare: np.ndarray,
 ) -> None:
-    """The sorted columns of the rows whose move is TO_FIRST. This is how folds share one sort."""
+    """The sorted columns of the rows whose move is TO_FIRST. This is how folds and open nodes share one sort."""
     for feature in range(features[0], features[1]):
         if info[feature]["slot"] == SORTED:
-            divide_in_two(entries[feature], moves, kept[feature], spare)
+            divide_in_two(entries[feature], moves, kept[feature, start:], spare)

@@ -2,8 +2,15 @@
 
 from typing import NamedTuple
 
-from hornbeam.grow.criteria import CRITERIA, RELEASE_8
+from hornbeam.data.schema import Schema
+from hornbeam.objectives.base.objective import Objective
 from hornbeam.tree.settings import Settings
+
+# How the features' best splits compete.
+BEST_GAIN = 0
+BEST_RATIO = 1
+FILTERED_RATIO = 2
+RELEASE_8 = 3
 
 # How categories are split.
 BRANCH_EACH = 0
@@ -15,6 +22,7 @@ FRACTIONAL = 0
 LEARNED = 1
 SURROGATE = 2
 
+RATIOS = {"gain_ratio": BEST_RATIO, "filtered_gain_ratio": FILTERED_RATIO}
 GROUPINGS = {"multiway": BRANCH_EACH, "subset": ANY_SUBSET, "one_vs_rest": ONE_VS_REST}
 MISSING_RULES = {"fractional": FRACTIONAL, "learned": LEARNED, "surrogate": SURROGATE}
 
@@ -26,7 +34,6 @@ MANY_VALUED_SHARE = 0.3
 
 
 class Parameters(NamedTuple):
-    criterion: int
     selection: int
     grouping: int
     missing: int
@@ -40,25 +47,22 @@ class Parameters(NamedTuple):
     many_valued: float
 
 
-def make_parameters(
-    settings: Settings, total_weight: float, fewest_categories: int = 0, target_scale: float = 1.0
-) -> Parameters:
-    """`fewest_categories` is the least count over the columns, and 0 if any is not categorical."""
-    criterion, selection = CRITERIA[settings.criterion]
+def make_parameters(settings: Settings, schema: Schema, objective: Objective, total_weight: float) -> Parameters:
+    """Limits on gains are in the `objective`'s units."""
+    fewest_categories = min(len(feature.categories) for feature in schema.features)
     leaves = NO_LIMIT if settings.max_leaf_nodes is None else settings.max_leaf_nodes
     lightest_split = 1.0 if settings.missing == "fractional" else 0.0
     many_valued = MANY_VALUED_SHARE * total_weight * JUST_UNDER
     return Parameters(
-        criterion,
-        RELEASE_8 if settings.algorithm == "c45" else selection,
+        RELEASE_8 if settings.algorithm == "c45" else RATIOS.get(settings.criterion, BEST_GAIN),
         GROUPINGS[settings.categorical_split],
         MISSING_RULES[settings.missing],
         min(leaves - 1, NO_LIMIT if settings.max_depth is None else settings.max_depth),
         leaves,
         max(settings.min_samples_split, 2 * settings.min_samples_leaf, lightest_split) * JUST_UNDER,
         settings.min_samples_leaf * JUST_UNDER,
-        settings.min_gain * target_scale * target_scale * JUST_UNDER,
-        settings.min_impurity_decrease * total_weight * target_scale * target_scale * JUST_UNDER,
+        objective.scaled(settings.min_gain) * JUST_UNDER,
+        objective.scaled(settings.min_impurity_decrease * total_weight) * JUST_UNDER,
         float(settings.category_penalty),
         float("inf") if fewest_categories >= many_valued else many_valued,
     )

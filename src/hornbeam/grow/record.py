@@ -1,83 +1,104 @@
-"""The nodes grown so far, and the Tree that they make."""
+"""The nodes grown so far, and the routes that they make."""
 
+from collections.abc import Callable
 from threading import Lock
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.data.table import Sample
+from hornbeam.data.schema import Schema
 from hornbeam.errors import HornbeamError
 from hornbeam.grow.best_first import beyond_the_best
 from hornbeam.grow.choose import Tests
-from hornbeam.grow.columns.prepare import Columns, neighbour_values
-from hornbeam.grow.level import BUD, TEST
-from hornbeam.grow.thresholds import place_thresholds
+from hornbeam.grow.level import GROWING_NODE, MAX_NODE_BYTES, TEST
+from hornbeam.objectives.base.objective import Objective, Summary
 from hornbeam.runtime.jit import jitable, kernel
 from hornbeam.tree.arrays import CUT, ITEM, NODE, SPLIT, TIE, Routes
-from hornbeam.tree.compact import compact
+from hornbeam.tree.compact import compact_routes
 from hornbeam.tree.settings import Settings
-from hornbeam.tree.tree import Tree
+from hornbeam.tree.sums import leaf_sums
+from hornbeam.tree.tree import Tree, new_tree
 
-MAX_NODE_BYTES = 4 * 2**30
 # C4.5 keeps a subtree only if it saves at least this many training errors.
 COLLAPSE_SLACK = 1e-3
+
+# From the features of some cuts, and their tests' `low` and `high`, to their thresholds.
+PlaceCuts = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+
+class Grown(NamedTuple):
+    """Every node that was grown, the open nodes that it began with first, and those that are not to stay split."""
+
+    routes: Routes
+    summary: Summary
+    cut: np.ndarray
+
+    def to_tree(self, schema: Schema, settings: Settings, objective: Objective) -> Tree:
+        routes, kept = compact_routes(self.routes, self.cut)
+        summary = Summary(routes.weight, self.summary.stats.take(kept, axis=0), self.summary.impurity.take(kept))
+        return new_tree(schema, settings, routes, summary, objective)
 
 
 class Record:
     """Threads add to it in any order: the finished tree is numbered afresh."""
 
-    def __init__(self, width: int) -> None:
-        self.width = width
-        self.buds: list[np.ndarray] = []
+    def __init__(self, schema: Schema, objective: Objective) -> None:
+        self.objective = objective
+        self.is_category = np.array([feature.kind == "category" for feature in schema.features])
+        self.nodes: list[np.ndarray] = []
         self.stats: list[np.ndarray] = []
         self.tests: list[np.ndarray] = []
         self.items: list[np.ndarray] = []
-        self.n_buds = self.n_tests = self.n_items = 0
+        self.n_nodes = self.n_tests = self.n_items = 0
         self.lock = Lock()
 
-    def new_buds(self, count: int) -> tuple[np.ndarray, np.ndarray, int]:
-        """Blank buds, their statistics, and the number of the first."""
-        if (self.n_buds + count) * (BUD.itemsize + 8 * self.width) > MAX_NODE_BYTES:
+    def new_nodes(self, count: int) -> tuple[np.ndarray, np.ndarray, int]:
+        """Blank nodes, their stats, and the number of the first."""
+        width = self.objective.n_stats
+        if (self.n_nodes + count) * (GROWING_NODE.itemsize + 8 * width) > MAX_NODE_BYTES:
             raise HornbeamError(
-                f"The tree has grown past {self.n_buds + count:,} nodes, which is more than {MAX_NODE_BYTES >> 30} "
+                f"The tree has grown past {self.n_nodes + count:,} nodes, which is more than {MAX_NODE_BYTES >> 30} "
                 "GiB. Set max_depth or min_samples_leaf, or leave out columns that identify rows."
             )
-        buds, stats = np.zeros(count, BUD), np.zeros((count, self.width))
+        nodes, stats = np.zeros(count, GROWING_NODE), np.zeros((count, width))
         with self.lock:
-            first = self.n_buds
-            self.n_buds += count
-            self.buds.append(buds)
+            first = self.n_nodes
+            self.n_nodes += count
+            self.nodes.append(nodes)
             self.stats.append(stats)
-        return buds, stats, first
+        return nodes, stats, first
 
-    def add_splits(self, buds: np.ndarray, found: Tests, first_child: int) -> None:
-        """Take in the buds' tests, and turn the buds' numbers within their level into numbers within the record."""
+    def add_splits(self, nodes: np.ndarray, found: Tests, first_child: int) -> None:
+        """Take in the nodes' tests, and turn the nodes' numbers within their level into numbers within the record."""
         n_items = int(found.n_items[0])
         with self.lock:
-            n_tests = _renumber(buds, found.tests, first_child, self.n_tests, self.n_items)
+            n_tests = _renumber(nodes, found.tests, first_child, self.n_tests, self.n_items)
             self.tests.append(found.tests[:n_tests])
             self.n_tests += n_tests
             if n_items:
                 self.items.append(found.items[:n_items].copy())
                 self.n_items += n_items
 
-    def to_tree(self, sample: Sample, columns: Columns, settings: Settings, target_scale: float) -> Tree:
-        buds, tests, stats = _join(self.buds, BUD), _join(self.tests, TEST), np.concatenate(self.stats)
-        _place_cuts(tests, sample, columns, settings.threshold == "observed")
-        nodes, splits, surrogates = np.zeros(len(buds), NODE), np.zeros(len(buds), SPLIT), np.zeros(len(tests), SPLIT)
-        impurity = np.empty(len(buds))
-        _freeze(buds, tests, target_scale, nodes, splits, surrogates, impurity)
-        cut = np.zeros(len(buds), bool)
-        if settings.max_leaf_nodes is not None:
-            cut = beyond_the_best(buds, settings.max_leaf_nodes)
+    def finish(self, settings: Settings, place_cuts: PlaceCuts, max_leaves: int | None, n_roots: int = 1) -> Grown:
+        """This uses the record up."""
+        nodes, tests = _join(self.nodes, GROWING_NODE), _join(self.tests, TEST)
+        cuts = (tests["kind"] == CUT).nonzero()[0]
+        tests["threshold"][cuts] = place_cuts(tests["feature"][cuts], tests["low"][cuts], tests["high"][cuts])
+        routes = self.routes_of(nodes, tests, _join(self.items, ITEM))
+        routes.splits["score"] = self.objective.unscaled(routes.splits["score"])
+        summary = Summary(routes.weight, np.concatenate(self.stats), nodes["impurity"].copy())
+        cut = np.zeros(len(nodes), bool) if max_leaves is None else beyond_the_best(nodes, max_leaves, n_roots)
+        # A subtree stays only if its leaves cost less than its top does.
+        cost, slack = summary.impurity, 0.0
         if settings.algorithm == "c45":
-            class_mass = stats * (settings.class_weight or 1.0)
-            _collapse(buds, buds["mass"] - class_mass.max(axis=1), COLLAPSE_SLACK, cut, np.empty(len(buds)))
-        else:
-            _collapse(buds, buds["impurity"].copy(), 0.0, cut, np.empty(len(buds)))
-        if sample.schema.classes is None:
-            stats = buds["mean"][:, None] / target_scale
-        routes = Routes(nodes, splits, surrogates, _join(self.items, ITEM), buds["weight"].copy())
-        return compact(Tree(sample.schema, settings, routes, stats, impurity), cut)
+            cost, slack = self.objective.training_errors(summary), COLLAPSE_SLACK
+        return Grown(routes, summary, cut | (leaf_sums(routes.nodes, cost, cut) >= cost * (1 - TIE) - slack))
+
+    def routes_of(self, nodes: np.ndarray, tests: np.ndarray, items: np.ndarray) -> Routes:
+        """In the record's own order, and without parents, which compacting fills in."""
+        tables = np.zeros(len(nodes), NODE), np.zeros(len(nodes), SPLIT), np.zeros(len(tests), SPLIT)
+        _freeze(nodes, tests, self.is_category, *tables)
+        return Routes(*tables, items, nodes["weight"].copy())
 
 
 def _join(parts: list[np.ndarray], dtype: np.dtype) -> np.ndarray:
@@ -89,65 +110,46 @@ def _join(parts: list[np.ndarray], dtype: np.dtype) -> np.ndarray:
     return np.frombuffer(joined, dtype) if joined else np.empty(0, dtype)
 
 
-def _place_cuts(tests: np.ndarray, sample: Sample, columns: Columns, observed: bool) -> None:
-    cuts = (tests["kind"] == CUT).nonzero()[0]
-    features = tests["feature"][cuts]
-    low, high = (neighbour_values(sample, columns, features, tests[end][cuts]) for end in ("low", "high"))
-    tests["threshold"][cuts] = place_thresholds(sample, features, low, high, observed)
-
-
 @kernel
-def _renumber(buds: np.ndarray, tests: np.ndarray, first_child: int, first_test: int, first_item: int) -> int:
+def _renumber(nodes: np.ndarray, tests: np.ndarray, first_child: int, first_test: int, first_item: int) -> int:
     """Also packs the tests together, and returns their count."""
     count = 0
-    for index in range(len(buds)):
-        bud = buds[index]
-        for i in range(bud["n_tests"]):
-            tests[count + i] = tests[bud["first_test"] + i]
+    for index in range(len(nodes)):
+        node = nodes[index]
+        for i in range(node["n_tests"]):
+            tests[count + i] = tests[node["first_test"] + i]
             tests[count + i]["first_item"] += first_item
-        bud["first_child"] += first_child
-        bud["first_test"] = first_test + count
-        count += bud["n_tests"]
+        node["first_child"] += first_child
+        node["first_test"] = first_test + count
+        count += node["n_tests"]
     return count
 
 
 @kernel
 def _freeze(
-    buds: np.ndarray,
+    grown: np.ndarray,
     tests: np.ndarray,
-    target_scale: float,
+    is_category: np.ndarray,
     nodes: np.ndarray,
     splits: np.ndarray,
     surrogates: np.ndarray,
-    impurity: np.ndarray,
 ) -> None:
-    for index in range(len(buds)):
-        bud, node = buds[index], nodes[index]
-        impurity[index] = bud["impurity"] / bud["mass"] / target_scale / target_scale if bud["mass"] > 0 else 0.0
-        if bud["n_children"]:
-            node["first_child"], node["n_children"] = bud["first_child"], bud["n_children"]
-            node["missing_branch"] = bud["missing_branch"]
-            node["first_surrogate"], node["n_surrogates"] = bud["first_test"] + 1, bud["n_tests"] - 1
-            _freeze_test(tests, bud["first_test"], splits, index)
-            splits[index]["score"] = splits[index]["score"] / target_scale / target_scale
+    for index in range(len(grown)):
+        was, node = grown[index], nodes[index]
+        if was["n_children"]:
+            _freeze_test(tests[was["first_test"]], splits[index])
+            node["first_child"], node["n_children"] = was["first_child"], was["n_children"]
+            node["first_surrogate"], node["n_surrogates"] = was["first_test"] + 1, was["n_tests"] - 1
+            node["missing_branch"] = was["missing_branch"]
+            node["unlisted_branch"] = (
+                was["unlisted_branch"] if is_category[splits[index]["feature"]] else was["missing_branch"]
+            )
     for index in range(len(tests)):
-        _freeze_test(tests, index, surrogates, index)
+        _freeze_test(tests[index], surrogates[index])
 
 
 @jitable
-def _freeze_test(tests: np.ndarray, source: int, splits: np.ndarray, index: int) -> None:
-    test, split = tests[source], splits[index]
-    split["kind"], split["flipped"], split["feature"] = test["kind"], test["flipped"], test["feature"]
-    split["first_item"], split["n_items"] = test["first_item"], test["n_items"]
+def _freeze_test(test: Any, split: Any) -> None:
+    split["kind"], split["flipped"], split["others"] = test["kind"], test["flipped"], test["others"]
+    split["feature"], split["first_item"], split["n_items"] = test["feature"], test["first_item"], test["n_items"]
     split["threshold"], split["score"] = test["threshold"], test["score"]
-
-
-@kernel
-def _collapse(buds: np.ndarray, cost: np.ndarray, slack: float, cut: np.ndarray, below: np.ndarray) -> None:
-    """Also cut each node whose leaves cost no less than it does."""
-    for index in range(len(buds) - 1, -1, -1):
-        first, count = buds[index]["first_child"], 0 if cut[index] else buds[index]["n_children"]
-        below[index] = 0.0 if count else cost[index]
-        for child in range(first, first + count):
-            below[index] += below[child]
-        cut[index] = below[index] >= cost[index] * (1 - TIE) - slack

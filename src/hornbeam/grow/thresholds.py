@@ -1,11 +1,13 @@
 """The threshold between a cut's two neighbours. It is always at least the lower and below the higher."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from hornbeam.data.column import MICROSECONDS_A_DAY, to_microseconds
-from hornbeam.data.table import Sample, group_by
+from hornbeam.data.schema import Schema
+from hornbeam.data.table import group_by
 from hornbeam.runtime.jit import jitable, kernel
 
 LEEWAY = 1e-3  # of the gap, on each side of the midpoint
@@ -15,16 +17,18 @@ DATE_UNITS = (1, 1_000, 1_000_000, 60_000_000, 3_600_000_000, MICROSECONDS_A_DAY
 
 
 def place_thresholds(
-    sample: Sample, features: np.ndarray, low: np.ndarray, high: np.ndarray, observed: bool
+    schema: Schema, columns: Any, features: np.ndarray, low: np.ndarray, high: np.ndarray, rule: str
 ) -> np.ndarray:
+    """`columns` has each feature's training values, from which the "observed" rule takes its thresholds."""
+    observed = rule == "observed"
     thresholds = short_midpoints(low, high)
-    if observed or not sample.schema.all_numbers:
+    if observed or not schema.all_numbers:
         for feature, cuts in group_by(features):
-            kind = sample.schema.features[feature].kind
+            kind = schema.features[feature].kind
             if kind == "category":
                 thresholds[cuts] = (low[cuts] + high[cuts]) // 2
             elif observed:
-                seen = observed_values(np.sort(sample.table.columns[feature]).astype(np.float64), low[cuts], high[cuts])
+                seen = observed_values(np.sort(columns[feature]).astype(np.float64), low[cuts], high[cuts])
                 thresholds[cuts] = np.where(np.isfinite(seen), seen, thresholds[cuts])
             elif kind == "date":
                 thresholds[cuts] = date_midpoints(low[cuts], high[cuts])

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+from msgspec import structs
 
 from hornbeam.checks import non_negative, whole_number
 from hornbeam.data.folds import make_folds
@@ -80,16 +81,15 @@ class CostComplexity(Pruner):
             return replace(self, risk="error" if by_error else "impurity").judge(tree, evidence)
         risk = self.node_risks(tree)
         sequence = weakest_links(tree, risk)
-        path = path_of(sequence, risk)
-        path.risk = "error" if self.risk == "error" else "impurity"
+        path = path_of(sequence, risk, "error" if self.risk == "error" else "impurity")
         if self.alpha is not None:
-            path.chosen = int(sequence.subtree_at(self.alpha))
+            path = structs.replace(path, chosen=int(sequence.subtree_at(self.alpha)))
         elif (scores := self._held_out_scores(tree, sequence, evidence)) is not None:
             errors, standard_errors = scores
             least = np.flatnonzero(errors <= errors.min() * (1 + SAME_ALPHA))[-1]
             limit = errors[least] + (standard_errors[least] if self.rule == "1se" else 0.0)
-            path.chosen = int(np.flatnonzero(errors <= limit)[-1])
-            path.cv_error, path.cv_se = errors.tolist(), standard_errors.tolist()
+            held_out = {"cv_error": tuple(errors.tolist()), "cv_se": tuple(standard_errors.tolist())}
+            path = structs.replace(path, chosen=int(np.flatnonzero(errors <= limit)[-1]), **held_out)
         alpha = sequence.alphas[path.chosen or 0] if self.alpha is None else self.alpha
         cut = np.zeros(tree.n_nodes, bool) if path.chosen is None else sequence.cuts(path.chosen, alpha)
         below, n_leaves = leaf_sums(tree.nodes, risk, cut), leaf_sums(tree.nodes, np.ones(tree.n_nodes), cut)
@@ -97,14 +97,14 @@ class CostComplexity(Pruner):
         return Verdict(replace(tree, path=path), cut, risk + alpha, below + alpha * n_leaves, {"g": g})
 
     def node_risks(self, tree: Tree) -> np.ndarray:
-        total = training_errors(tree) if self.risk == "error" else tree.mass * tree.impurity
+        total = training_errors(tree) if self.risk == "error" else tree.summary.impurity
         return total / (tree.mass[0] or 1.0)
 
     def _held_out_scores(
         self, tree: Tree, sequence: Sequence, evidence: Evidence
     ) -> tuple[np.ndarray, np.ndarray] | None:
         """Each subtree's mean loss and its standard error; None if there are too few rows to tell."""
-        unit = 1.0 if tree.is_classifier else float(tree.impurity[0]) or 1.0
+        unit = tree.objective.loss_unit(tree.impurity.item(0))
 
         def sums(scored: Tree, rows: Sample | RemoteRows, subtrees: Sequence, at: np.ndarray) -> np.ndarray:
             losses = held_out_losses(scored, rows, self.loss, unit)
@@ -142,5 +142,8 @@ class CostComplexity(Pruner):
         return middles if unpruned is None else middles[np.searchsorted(-ranges.n_leaves, -sequence.n_leaves)]
 
 
-def path_of(sequence: Sequence, risk: np.ndarray) -> PruningPath:
-    return PruningPath(sequence.alphas.tolist(), sequence.n_leaves.tolist(), sequence.totals(risk).tolist())
+def path_of(sequence: Sequence, risk: np.ndarray, name: Literal["impurity", "error"] = "impurity") -> PruningPath:
+    alpha, n_leaves, cost = (
+        tuple(each.tolist()) for each in (sequence.alphas, sequence.n_leaves, sequence.totals(risk))
+    )
+    return PruningPath(alpha, n_leaves, cost, risk=name)

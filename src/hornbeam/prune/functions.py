@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.folds import HOLD_OUT_PARTS, hold_out
-from hornbeam.data.samples import encode_sample
 from hornbeam.data.sources import frame_like
 from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError
@@ -19,10 +18,9 @@ from hornbeam.prune.weakest_link import weakest_links
 from hornbeam.runtime import jit
 from hornbeam.runtime.threads import Team, count_threads
 from hornbeam.tree.compact import compact
+from hornbeam.tree.refit import recount
 from hornbeam.tree.settings import PruningPath
 from hornbeam.tree.tree import UNCOMPILED_SECONDS_A_STEP, Tree, tree_of
-
-SAME_COUNT = 1e-6
 
 
 def prune_tree(
@@ -32,8 +30,10 @@ def prune_tree(
     y: Any = None,
     sample_weight: Any = None,
     *,
+    exposure: Any = None,
     X_val: Any = None,
     y_val: Any = None,
+    exposure_val: Any = None,
 ) -> Tree:
     """A pruned copy of a fitted estimator's tree, or of a Tree. `X`, `y` and `sample_weight` are the training rows.
 
@@ -42,7 +42,7 @@ def prune_tree(
     """
     if isinstance(as_pruner(method), EarlyStopping):
         raise HornbeamError("Early stopping acts while a tree grows: fit with prune='early', or use 'rep' here.")
-    return _judge(model, method, X, y, sample_weight, X_val, y_val).pruned()
+    return _judge(model, method, (X, y, sample_weight, exposure), (X_val, y_val, None, exposure_val)).pruned()
 
 
 def pruning_steps(
@@ -52,12 +52,16 @@ def pruning_steps(
     y: Any = None,
     sample_weight: Any = None,
     *,
+    exposure: Any = None,
     X_val: Any = None,
     y_val: Any = None,
+    exposure_val: Any = None,
 ) -> Any:
     """What `prune_tree` compares at each inner `node`: `as_leaf`, `as_subtree`, the method's own columns, `cut`."""
     tree = tree_of(model)
-    verdict = _judge(model, method, X, y, sample_weight, X_val, y_val, shows_working=True)
+    verdict = _judge(
+        model, method, (X, y, sample_weight, exposure), (X_val, y_val, None, exposure_val), shows_working=True
+    )
     columns = {"as_leaf": verdict.as_leaf, "as_subtree": verdict.as_subtree, **verdict.details, "cut": verdict.cut}
     inner = np.flatnonzero(~tree.is_leaf)
     like = next((rows for rows in (X, X_val) if rows is not None), tree.frame_library)
@@ -72,7 +76,7 @@ def pruning_path(model: Any) -> Any:
     tree = tree_of(model)
     path = stored_or_own_path(tree)
     names = ("alpha", "n_leaves", "cost", "cv_error", "cv_se")
-    return frame_like(tree.frame_library, {name: getattr(path, name) for name in names if getattr(path, name)})
+    return frame_like(tree.frame_library, {name: list(getattr(path, name)) for name in names if getattr(path, name)})
 
 
 def stored_or_own_path(tree: Tree) -> PruningPath:
@@ -84,8 +88,10 @@ def stored_or_own_path(tree: Tree) -> PruningPath:
 
 
 def _judge(
-    model: Any, method: Any, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, shows_working: bool = False
+    model: Any, method: Any, rows: tuple[Any, ...], validation_rows: tuple[Any, ...], shows_working: bool = False
 ) -> Verdict:
+    """The two sets of rows are as `Tree.labelled` takes them."""
+    (X, y, *_), (X_val, y_val, *_) = rows, validation_rows
     tree, pruner = replace(tree_of(model), path=None), as_pruner(method)
     if pruner is None:
         raise HornbeamError("Name a pruning method, such as 'ccp', or pass a pruner object.")
@@ -96,11 +102,11 @@ def _judge(
     if (X is None) != (y is None) or (X_val is None) != (y_val is None):
         raise HornbeamError("Pass X with y, and X_val with y_val.")
     jit.expect(tree.n_nodes * 4 * UNCOMPILED_SECONDS_A_STEP)
-    validation = None if X_val is None else encode_sample(tree.schema, X_val, y_val)
+    validation = None if X_val is None else tree.labelled(*validation_rows)
     lacks_validation = pruner.needs_validation and validation is None
     if X is None or not (lacks_validation or pruner.reads_training(validation is not None)):
         return pruner.judge(tree, Evidence(None, validation))
-    training, held = _grown_and_held(tree, encode_sample(tree.schema, X, y, sample_weight))
+    training, held = _grown_and_held(tree, tree.labelled(*rows))
     if pruner.cross_validates(training):
         expect_growth(*training.table.shape, DEFAULT_FOLDS + 1)
     with Team(count_threads(getattr(model, "n_jobs", None))) as team:
@@ -126,18 +132,7 @@ def _grown_and_held(tree: Tree, rows: Sample) -> tuple[Sample, Sample | None]:
 
 
 def _was_grown_on(tree: Tree, rows: Sample) -> bool:
-    """Whether the rows give the counts at the root and its children, which other rows all but never do."""
+    """Whether the rows give the figures of the root and its children."""
     top = compact(tree, tree.depths > 0)
-    weights = rows.row_weights()
-    # The extra column is for classes that training never saw.
-    expected = np.pad(top.stats, ((0, 0), (0, 1))) if tree.is_classifier else top.weight[:, None]
-    columns = rows.target.astype(np.intp) if tree.is_classifier else np.zeros(len(rows), np.intp)
-    found = sum(
-        np.bincount(nodes * expected.shape[1] + columns[visitors], shares * weights[visitors], expected.size)
-        for visitors, nodes, shares in top.visits(rows.table.matrix())
-    )
-    if not np.allclose(found, expected.ravel(), rtol=SAME_COUNT, atol=0):
-        return False
-    if tree.is_classifier:
-        return True
-    return abs(np.average(rows.target, weights=weights) - top.stats[0, 0]) <= SAME_COUNT * np.abs(rows.target).max()
+    has_new_class = tree.schema.classes is not None and rows.target.max() == len(tree.schema.classes)
+    return not has_new_class and top.knows(slice(None), recount(top, rows))

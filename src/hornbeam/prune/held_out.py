@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from hornbeam.data.table import Sample
+from hornbeam.objectives.base.criterion import Criterion, NodeRows, weight_at
 from hornbeam.runtime.jit import kernel
 from hornbeam.tree.tree import Tree
 
@@ -25,41 +26,30 @@ class RemoteRows(Protocol):
 
 
 def held_out_losses(tree: Tree, sample: Sample | RemoteRows, loss: str = "error", unit: float = 1.0) -> Losses:
-    """A regression tree's loss is squared error; a classifier's is "error" or "brier"."""
+    """By the tree's objective. For classes, `loss` is "error" or "brier"."""
     if not isinstance(sample, Sample):
         return sample.losses(tree, loss, unit)
-    weights = sample.row_weights()
-    target = sample.target
-    if tree.is_classifier:
-        # The extra column is for classes that training never saw.
-        values = np.pad(tree.values, ((0, 0), (0, 1)))
-        weights = weights * np.append(tree.class_weight, 1.0)[target.astype(np.intp)]
-        if loss == "brier":
-            table = 1 - 2 * values + (values**2).sum(axis=1, keepdims=True)
-        else:
-            table = (np.arange(values.shape[1]) != tree.labels[:, None]).astype(np.float64)
-    else:
-        table = tree.values
-    losses = Losses(np.zeros(tree.n_nodes), np.zeros(tree.n_nodes), float(weights.sum()), unit)
+    objective = tree.objective
+    table = objective.loss_table(tree.values, tree.labels, loss)
+    held = NodeRows(sample.target, objective.loss_weights(sample), sample.exposure)
+    losses = Losses(np.zeros(tree.n_nodes), np.zeros(tree.n_nodes), float(held.weights.sum()), unit)
     for rows, nodes, shares in tree.visits(sample.table.matrix()):
-        _add_losses(rows, nodes, shares, target, weights, table, tree.is_classifier, losses)
+        _add_losses(objective.criterion, table, held, rows, nodes, shares, losses)
     return losses
 
 
 @kernel
 def _add_losses(
+    criterion: Criterion,
+    table: np.ndarray,
+    held: NodeRows,
     rows: np.ndarray,
     nodes: np.ndarray,
     shares: np.ndarray,
-    target: np.ndarray,
-    weights: np.ndarray,
-    table: np.ndarray,
-    is_classifier: bool,
     losses: Losses,
 ) -> None:
-    """`table` holds each node's loss on each class, or its mean."""
     for i in range(len(rows)):
         row, node = rows[i], nodes[i]
-        loss = table[node, int(target[row])] if is_classifier else (target[row] - table[node, 0]) ** 2
-        losses.total[node] += shares[i] * weights[row] * loss
-        losses.squares[node] += shares[i] * weights[row] * (loss / losses.unit) ** 2
+        loss = criterion.held_out_loss(table, node, held.target[row], weight_at(held.exposure, row))
+        losses.total[node] += shares[i] * held.weights[row] * loss
+        losses.squares[node] += shares[i] * held.weights[row] * (loss / losses.unit) ** 2

@@ -96,7 +96,5 @@ class Pruner(ABC):
 
 
 def training_errors(tree: Tree) -> np.ndarray:
-    """Each node's error as a leaf: the mass that it misclassifies, or its sum of squares."""
-    if tree.is_classifier:
-        return np.maximum(tree.class_mass.sum(axis=1) - tree.class_mass.max(axis=1), 0.0)
-    return tree.mass * tree.impurity
+    """Each node's loss as a leaf: the mass that it misclassifies, its sum of squares, and so on."""
+    return tree.objective.training_errors(tree.summary)

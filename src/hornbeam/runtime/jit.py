@@ -36,6 +36,7 @@ mode = os.environ.get("HORNBEAM_COMPILE", "auto")
 _seconds = 0.0
 _calls = 0
 _unregistered: list[tuple[Callable[..., Any], bool]] = []
+_methods: dict[str, Callable[..., Any]] = {}
 _lock = threading.Lock()
 _is_announced = ContextVar("is_announced", default=False)
 
@@ -77,6 +78,15 @@ def inlined(function: Callable[P, R]) -> Callable[P, R]:
     return function
 
 
+def method(function: Callable[P, R]) -> Callable[P, R]:
+    """Mark a method of a named tuple that kernels call. A kernel is compiled for the class of the tuple that it gets.
+
+    Overrides need no mark. No field of a tuple that kernels read may have the same name, and the tuple needs a field.
+    """
+    _methods.setdefault(function.__name__, function)
+    return function
+
+
 class kernel(Generic[P, R]):
     """A loop that Python calls, compiled or not as the switch stands."""
 
@@ -99,12 +109,24 @@ def _compile(function: Callable[P, R]) -> Callable[P, R]:
         while _unregistered:
             callee, inline = _unregistered.pop()
             numba.extending.register_jitable(forceinline=inline, **OPTIONS)(callee)
+        for name in list(_methods):
+            _register_method(name)
         dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
         if _is_writable(_cache_folder()):
             usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder())
             dispatcher.enable_caching()
             numba.config.CACHE_DIR = usual
         return dispatcher
+
+
+@functools.cache
+def _register_method(name: str) -> None:
+    @functools.wraps(_methods[name])
+    def look_up(owner: Any, *_: Any) -> Any:
+        return getattr(owner.instance_class, name, None)
+
+    numba, options = _numba(), OPTIONS | {"forceinline": True}
+    numba.extending.overload_method(numba.types.BaseNamedTuple, name, jit_options=options, strict=False)(look_up)
 
 
 @functools.cache

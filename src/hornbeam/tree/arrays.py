@@ -1,23 +1,29 @@
 """The flat arrays that hold a tree's shape and tests.
 
 Nodes are numbered breadth first, so a node's children are consecutive and come after it.
+
+A split takes a value to its group, and each group has a branch. A node has a child for each branch, and may have one
+more that only gaps reach. Where the split cannot decide, the node's surrogates are asked, and then the node itself.
+
+    value ── split ──▶ branch
+                └─ UNKNOWN ── surrogates ──▶ branch
+                                  └─ UNKNOWN ──▶ missing_branch, or for a category unlisted_branch
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-# Kinds of split. A split sends a row to a branch number, or to UNKNOWN.
+# How a split groups values.
 LEAF = 0
-CUT = 1  # value <= threshold is branch 0, unless flipped; also on the codes of an ordered category
-SUBSET = 2  # items, sorted by key, give (category, branch); any other category is unknown
-EQUALS = 3  # the category `threshold` is branch 0, and the rest branch 1
-MULTIWAY = 4  # the branch is the category
-PRESENT = 5  # any value is branch 0; the node sends gaps to branch 1
-LINEAR = 6  # items give (feature, coefficient); their sum, taken in order, is cut at the threshold
+# Into intervals, lowest first: `threshold` closes the first, and the items' values close any more. A flipped cut swaps
+# its two branches. The codes of an ordered category can be cut too.
+CUT = 1
+GROUPS = 2  # items, sorted by key, give (category, branch); any other value takes the branch `others`
+LINEAR = 3  # items give (feature, coefficient); their sum, taken in order, is cut at the threshold
 
 UNKNOWN = -1
-# As a node's `missing_branch`: the row goes down every branch, in proportion to their training weights.
+# As a node's `missing_branch` and `unlisted_branch`: the row goes down every branch, in proportion to their weights.
 EVERY_BRANCH = -1
 
 # Scores and weights that differ by less than this share are equal.
@@ -28,15 +34,19 @@ NODE = np.dtype(
         ("parent", "i4"),
         ("first_child", "i4"),
         ("n_children", "i4"),
-        ("missing_branch", "i4"),  # for a row that the split and all its surrogates leave unknown
+        ("missing_branch", "i4"),  # for a gap
+        # For a category that the split does not list, or that training never saw. It is the missing branch too, unless
+        # the node tests a category and has no surrogates.
+        ("unlisted_branch", "i4"),
         ("first_surrogate", "i4"),
         ("n_surrogates", "i4"),
     ]
 )
 SPLIT = np.dtype(
     [
-        ("kind", "i2"),
-        ("flipped", "i2"),
+        ("kind", "i1"),
+        ("flipped", "i1"),
+        ("others", "i2"),  # a branch, or UNKNOWN
         ("feature", "i4"),
         ("threshold", "f8"),
         ("first_item", "i4"),
@@ -55,3 +65,13 @@ class Routes(NamedTuple):
     surrogates: np.ndarray  # SPLIT
     items: np.ndarray  # ITEM
     weight: np.ndarray  # each node's training rows, before class weights
+
+
+ROUTE_TYPES = (NODE, SPLIT, SPLIT, ITEM, np.dtype(np.float64))
+
+
+def read_only(array: np.ndarray, dtype: np.dtype | type | None = None) -> np.ndarray:
+    """The array itself, frozen; or a copy, if it came from a machine with the other byte order."""
+    array = np.asarray(array, dtype)
+    array.setflags(write=False)
+    return array

@@ -1,28 +1,44 @@
-"""Cutting nodes out of a tree, and numbering what is left breadth first."""
+"""Cutting nodes out of a tree or grafting others in, and numbering the result breadth first."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from hornbeam.objectives.base.objective import Summary, join
 from hornbeam.runtime.jit import jitable, kernel
-from hornbeam.tree.arrays import EVERY_BRANCH, LEAF, Routes
+from hornbeam.tree.arrays import EVERY_BRANCH, LEAF, Routes, read_only
 from hornbeam.tree.tree import Tree
 
 
 def compact(tree: Tree, cut: np.ndarray, stand_ins: np.ndarray | None = None) -> Tree:
-    """The tree with the `cut` nodes made leaves, and each node's place taken by its entry in `stand_ins`.
+    """The tree with the `cut` nodes made leaves, and each node's place taken by its entry in `stand_ins`."""
+    routes, kept = compact_routes(tree.routes, cut, stand_ins)
+    figures = {name: getattr(tree, name).take(kept, axis=0) for name in ("stats", "impurity", "values")}
+    return replace(tree, routes=routes, **figures)
 
-    The input's nodes may stand in any order, so long as siblings are consecutive.
-    """
-    old = tree.routes
-    new = Routes(*(np.empty_like(array) for array in old))
+
+def compact_routes(old: Routes, cut: np.ndarray, stand_ins: np.ndarray | None = None) -> tuple[Routes, np.ndarray]:
+    """Also returns each node's old number. Old nodes may stand in any order, so long as siblings are consecutive."""
+    old, new = Routes(*map(read_only, old)), Routes(*map(np.empty_like, old))
     kept = np.empty(len(old.nodes), np.intp)
     stand_ins = np.arange(len(kept)) if stand_ins is None else stand_ins
     n_nodes, n_surrogates, n_items = _copy_kept(old, cut, stand_ins, new, kept)
     lengths = (n_nodes, n_nodes, n_surrogates, n_items, n_nodes)
-    routes = Routes(*(a if n == len(a) else a[:n].copy() for a, n in zip(new, lengths, strict=True)))
-    kept = kept[:n_nodes]
-    return replace(tree, routes=routes, stats=tree.stats.take(kept, axis=0), impurity=tree.impurity.take(kept))
+    return Routes(*(a if n == len(a) else a[:n].copy() for a, n in zip(new, lengths, strict=True))), kept[:n_nodes]
+
+
+def graft(tree: Tree, nodes: list[int], routes: Routes, summary: Summary, cut: np.ndarray) -> Tree:
+    """The tree with its `nodes` replaced by the first nodes of `routes`, and by all that is below those."""
+    old, new = tree.routes, Routes(*map(np.copy, routes))
+    new.nodes["first_child"] += len(old.nodes)
+    new.nodes["first_surrogate"] += len(old.surrogates)
+    new.splits["first_item"] += len(old.items)
+    new.surrogates["first_item"] += len(old.items)
+    stand_ins = np.arange(len(old.nodes) + len(new.nodes))
+    stand_ins[nodes] = len(old.nodes) + np.arange(len(nodes))
+    both = Routes(*map(np.concatenate, zip(old, new, strict=True)))
+    joined, kept = compact_routes(both, np.append(np.zeros(tree.n_nodes, bool), cut), stand_ins)
+    return tree.recounted(join([tree.summary, summary]).take(kept), joined)
 
 
 @jitable
@@ -48,15 +64,15 @@ def _copy_kept(
         new.splits[done] = old.splits[source]
         if cut[source] or was["n_children"] == 0:
             node["first_child"] = node["n_children"] = node["first_surrogate"] = node["n_surrogates"] = 0
-            node["missing_branch"] = EVERY_BRANCH
+            node["missing_branch"] = node["unlisted_branch"] = EVERY_BRANCH
             split = new.splits[done]
             split["kind"] = LEAF
-            split["flipped"] = split["feature"] = split["first_item"] = split["n_items"] = 0
+            split["flipped"] = split["others"] = split["feature"] = split["first_item"] = split["n_items"] = 0
             split["threshold"] = split["score"] = 0.0
         else:
             node["first_child"], node["n_children"] = n_nodes, was["n_children"]
             node["first_surrogate"], node["n_surrogates"] = n_surrogates, was["n_surrogates"]
-            node["missing_branch"] = was["missing_branch"]
+            node["missing_branch"], node["unlisted_branch"] = was["missing_branch"], was["unlisted_branch"]
             n_items = _copy_items(old, new, new.splits, done, n_items)
             for i in range(was["n_surrogates"]):
                 new.surrogates[n_surrogates] = old.surrogates[was["first_surrogate"] + i]

@@ -7,19 +7,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.data.schema import Feature, Value
-from hornbeam.tree.arrays import CUT, EQUALS, EVERY_BRANCH, LINEAR, MULTIWAY, PRESENT, UNKNOWN
-from hornbeam.tree.tree import Tree
+from hornbeam.runtime import jit
+from hornbeam.tree.arrays import CUT, EVERY_BRANCH, GROUPS, LINEAR, SPLIT, UNKNOWN
+from hornbeam.tree.routing import value_branch
+from hornbeam.tree.sharing import branch_share
+from hornbeam.tree.tree import UNCOMPILED_SECONDS_A_STEP, Tree
+
+MANY_CATEGORIES = 200  # worth telling the compiler's switch of
 
 
 class Comparison(NamedTuple):
-    """Σ coefficient × value, summed in order, is `> threshold` if `above` and else `<= threshold`.
+    """Σ coefficient × value, summed in order, lies in an interval: `low` < sum <= `high`. One end may be None.
 
     It is undecided if the sum is missing. An ordinary cut has one term, with coefficient 1. Dates count in days.
     """
 
     terms: tuple[tuple[Feature, float], ...]
-    above: bool
-    threshold: float
+    low: float | None
+    high: float | None
 
     @property
     def feature(self) -> Feature:
@@ -28,6 +33,14 @@ class Comparison(NamedTuple):
     @property
     def is_oblique(self) -> bool:
         return len(self.terms) > 1 or self.terms[0][1] != 1
+
+    @property
+    def above(self) -> bool:
+        return self.high is None
+
+    @property
+    def threshold(self) -> float:
+        return self.low if self.high is None else self.high  # type: ignore[return-value]
 
 
 class Membership(NamedTuple):
@@ -60,11 +73,13 @@ def terms_of(test: Test) -> tuple[tuple[Feature, float], ...]:
 class Condition(NamedTuple):
     """The first of `tests` that is decided says whether a row takes the branch. Tests after the first are surrogates.
 
-    If none is decided, `missing_share` of the row takes it: 0 or 1, or any share if `fractional`.
+    If none is decided, `missing_share` of a row with a gap takes it, and `unlisted_share` of a row with a category that
+    the test does not know. Each is 0 or 1, or any share if `fractional`. They differ only for a lone category test.
     """
 
     tests: tuple[Test, ...]
     missing_share: float
+    unlisted_share: float
     fractional: bool
     gaps_arrive: bool = True  # False if an earlier test sent every gap in this column elsewhere
 
@@ -90,9 +105,10 @@ class Grouping(NamedTuple):
     undecided: np.ndarray
 
     def reaching(self, branch: int, takes_undecided: bool) -> np.ndarray:
+        own = self.by_branch[branch] if branch < len(self.by_branch) else self.undecided[:0]
         if takes_undecided and len(self.undecided):
-            return np.sort(np.concatenate([self.by_branch[branch], self.undecided]), kind="stable")
-        return self.by_branch[branch]
+            return np.sort(np.concatenate([own, self.undecided]), kind="stable")
+        return own
 
 
 def branch_conditions(tree: Tree) -> Mapping[int, Condition]:
@@ -102,7 +118,7 @@ def branch_conditions(tree: Tree) -> Mapping[int, Condition]:
 
 class _Conditions(Mapping[int, Condition]):
     def __init__(self, tree: Tree) -> None:
-        self._tree, self._reader = tree, _SplitReader(tree)
+        self._tree, self._reader = tree, _BranchReader(tree)
         self._conditions: dict[int, Condition] = {}
         self._unread = {0: EVERYTHING}  # the inner nodes whose own conditions are known, but not their children's
 
@@ -133,7 +149,7 @@ def conditions_in_order(tree: Tree, wanted: np.ndarray | None = None) -> Iterato
 
     `wanted` is a mask of nodes. A subtree whose top it lacks is left out.
     """
-    reader, is_leaf = _SplitReader(tree), tree.is_leaf.tolist()
+    reader, is_leaf = _BranchReader(tree), tree.is_leaf.tolist()
     is_wanted = [True] * tree.n_nodes if wanted is None else wanted.tolist()
     stack = [] if is_leaf[0] else reader.branches(0, EVERYTHING)[::-1]
     while stack:
@@ -148,78 +164,95 @@ def has_fractional_splits(tree: Tree) -> bool:
     return bool((tree.nodes["missing_branch"][~tree.is_leaf] == EVERY_BRANCH).any())
 
 
-def split_tests(tree: Tree, split: Any) -> list[Test]:
+def split_tests(features: tuple[Feature, ...], split: Any, items: np.ndarray) -> list[Test]:
     """The test on each branch of a split, as it would stand at the root."""
-    return _SplitReader(tree).tests(split.item(), EVERYTHING)[0]
+    return _SplitReader(features, items).tests(split.item(), EVERYTHING)[0]
 
 
 class _SplitReader:
-    """Turns a tree's flat arrays into conditions."""
+    """Turns splits into tests."""
+
+    def __init__(self, features: tuple[Feature, ...], items: np.ndarray) -> None:
+        self._features, self._items = features, items
+        self._categories: dict[int, np.ndarray] = {}
+
+    def tests(self, split: tuple[Any, ...], arrivals: Arrivals) -> tuple[list[Test], Grouping | None]:
+        """The test on each branch of a split, which is a plain tuple for speed, and how it groups any categories."""
+        kind, flipped, _, j, threshold, first_item, n_items, _ = split
+        feature, items = self._features[j], self._items[first_item : first_item + n_items]
+        if kind == GROUPS and not n_items:
+            return [Presence(feature, True)], None
+        if kind == LINEAR or feature.kind != "category":
+            terms: tuple[tuple[Feature, float], ...] = ((feature, 1.0),)
+            cuts = [threshold]
+            if kind == LINEAR:
+                terms = tuple((self._features[key], coefficient) for key, coefficient in items.tolist())
+            elif n_items:
+                cuts += items["value"].tolist()
+            intervals: list[Test] = [Comparison(terms, *ends) for ends in pairwise([None, *cuts, None])]
+            return intervals[::-1] if flipped else intervals, None
+        if j not in self._categories:
+            self._categories[j] = np.array(feature.categories, object)
+        categories = self._categories[j]
+        codes = arrivals.codes[j] if j in arrivals.codes else np.arange(len(categories))
+        branches = np.empty(len(codes), np.int32)
+        if len(codes) > MANY_CATEGORIES:
+            jit.expect(len(codes) * UNCOMPILED_SECONDS_A_STEP)
+        n_branches = _route_codes(np.array([split], SPLIT), items, codes, branches)
+        undecided = branches == UNKNOWN
+        known = tuple(categories[codes[~undecided]].tolist())
+        groups, has_others = _by_branch(codes, branches, n_branches), len(known) < len(codes)
+        tests: list[Test] = [Membership(feature, tuple(categories[own].tolist()), known, has_others) for own in groups]
+        return tests, Grouping(groups, codes[undecided])
+
+
+class _BranchReader(_SplitReader):
+    """Turns a tree's nodes into conditions."""
 
     def __init__(self, tree: Tree) -> None:
-        self._routes, self._features = tree.routes, tree.schema.features
-        self._categories: dict[int, np.ndarray] = {}
+        super().__init__(tree.schema.features, tree.routes.items)
+        self._routes = tree.routes
 
     def branches(self, node: int, arrivals: Arrivals) -> list[tuple[int, Condition, Arrivals]]:
         """Each child of an inner node, with its condition and what reaches it."""
         routes = self._routes
-        _, first_child, _, missing_branch, first, n_surrogates = routes.nodes.item(node)
-        kind, _, feature, *_ = split = routes.splits.item(node)
+        _, first_child, n_children, missing_branch, unlisted_branch, first, n_surrogates = routes.nodes.item(node)
+        kind, _, _, feature, *_ = split = routes.splits.item(node)
         tests, grouping = self.tests(split, arrivals)
+        if len(tests) < n_children:
+            tests.append(Presence(self._features[feature], False))
         surrogates = [self.tests(routes.surrogates.item(i), arrivals)[0] for i in range(first, first + n_surrogates)]
         fractional, gaps_arrive = missing_branch == EVERY_BRANCH, kind == LINEAR or feature not in arrivals.gapless
         found = []
         for branch, own_tests in enumerate(zip(tests, *surrogates, strict=True)):
             child, (codes, gapless) = first_child + branch, arrivals
-            share = (
-                routes.weight.item(child) / routes.weight.item(node) if fractional else float(branch == missing_branch)
-            )
-            takes_undecided = share > 0 or n_surrogates > 0
-            if gaps_arrive and not takes_undecided and kind != LINEAR:
+            missing, unlisted = float(branch == missing_branch), float(branch == unlisted_branch)
+            if fractional:
+                missing = unlisted = branch_share(routes.weight.item(child), routes.weight.item(node), n_children)
+            if gaps_arrive and not (missing or n_surrogates) and kind != LINEAR:
                 gapless = gapless | {feature}
             if grouping:
-                codes = codes | {feature: grouping.reaching(branch, takes_undecided)}
-            found.append((child, Condition(own_tests, share, fractional, gaps_arrive), Arrivals(codes, gapless)))
+                codes = codes | {feature: grouping.reaching(branch, unlisted > 0 or n_surrogates > 0)}
+            condition = Condition(own_tests, missing, unlisted, fractional, gaps_arrive)
+            found.append((child, condition, Arrivals(codes, gapless)))
         return found
 
-    def tests(self, split: tuple[Any, ...], arrivals: Arrivals) -> tuple[list[Test], Grouping | None]:
-        """The test on each branch of a split, which is a plain tuple for speed, and how it groups any categories."""
-        kind, flipped, j, threshold, first_item, n_items, _ = split
-        feature = self._features[j]
-        if kind == PRESENT:
-            return [Presence(feature, True), Presence(feature, False)], None
-        if kind == LINEAR or feature.kind != "category":
-            terms: tuple[tuple[Feature, float], ...] = ((feature, 1.0),)
-            if kind == LINEAR:
-                items = self._routes.items[first_item : first_item + n_items].tolist()
-                terms = tuple((self._features[key], coefficient) for key, coefficient in items)
-            return [Comparison(terms, bool(flipped), threshold), Comparison(terms, not flipped, threshold)], None
-        if j not in self._categories:
-            self._categories[j] = np.array(feature.categories, object)
-        categories = self._categories[j]
-        codes = arrivals.codes[j] if j in arrivals.codes else np.arange(len(categories))
-        groups, undecided = self._group(split, codes)
-        known = tuple(categories[codes[~undecided]].tolist())
-        has_others = len(known) < len(codes)
-        tests: list[Test] = [Membership(feature, tuple(categories[own].tolist()), known, has_others) for own in groups]
-        return tests, Grouping(groups, codes[undecided])
 
-    def _group(self, split: tuple[Any, ...], codes: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-        """Those of the `codes` that take each branch, and a mask of those that the split leaves undecided."""
-        kind, flipped, j, threshold, first_item, n_items, _ = split
-        n_categories = len(self._features[j].categories)
-        if kind == MULTIWAY:
-            edges = np.searchsorted(codes, np.arange(n_categories + 1)).tolist()
-            return [codes[start:stop] for start, stop in pairwise(edges)], np.zeros(len(codes), bool)
-        if kind == CUT:
-            branches = (codes > threshold) ^ flipped
-        elif kind == EQUALS:
-            branches = (codes != threshold).astype(np.int8)
-        else:
-            items, listed = (
-                self._routes.items[first_item : first_item + n_items],
-                np.full(n_categories, UNKNOWN, np.int8),
-            )
-            listed[items["key"]] = items["value"]
-            branches = listed[codes]
-        return [codes[branches == 0], codes[branches == 1]], branches == UNKNOWN
+def _by_branch(codes: np.ndarray, branches: np.ndarray, n_branches: int) -> list[np.ndarray]:
+    if n_branches == 2:
+        return [codes[branches == 0], codes[branches == 1]]
+    order = np.argsort(branches, kind="stable")
+    codes, edges = codes[order], np.searchsorted(branches[order], np.arange(n_branches + 1)).tolist()
+    return [codes[start:stop] for start, stop in pairwise(edges)]
+
+
+@jit.kernel
+def _route_codes(splits: np.ndarray, items: np.ndarray, codes: np.ndarray, branches: np.ndarray) -> int:
+    """Fill in the branches of one split's categories. Returns how many branches it has."""
+    split = splits[0]
+    for i in range(len(codes)):
+        branches[i] = value_branch(split, items, float(codes[i]))
+    last = int(split["others"])
+    for i in range(len(items)):
+        last = max(last, int(items[i]["value"]) if split["kind"] == GROUPS else 0)
+    return len(items) + 2 if split["kind"] == CUT else last + 1

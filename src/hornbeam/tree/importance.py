@@ -9,7 +9,7 @@ from hornbeam.tree.tree import Tree
 
 def feature_importances(tree: Tree) -> np.ndarray:
     """Shares that sum to 1, or zeros for a lone leaf. An oblique split's fall is shared evenly among its features."""
-    risk = tree.mass * tree.impurity
+    risk = tree.summary.impurity
     falls = np.where(tree.is_leaf, 0.0, np.maximum(risk - child_sums(tree.nodes, risk), 0.0))
     splits = tree.routes.splits
     is_oblique = splits["kind"] == LINEAR

@@ -1,15 +1,18 @@
 """The one routing rule: which way a row goes at a node, and the kernels that follow it down the tree."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from hornbeam.runtime.jit import inlined, jitable, kernel
-from hornbeam.tree.arrays import CUT, EQUALS, EVERY_BRANCH, LINEAR, MULTIWAY, SUBSET, TIE, UNKNOWN, Routes
+from hornbeam.tree.arrays import CUT, EVERY_BRANCH, GROUPS, LINEAR, TIE, UNKNOWN, Routes
+from hornbeam.tree.sharing import branch_share
 
 # Rows that descend together, so that the processor overlaps their waits for memory.
 ROW_BLOCK = 8
+VISITS_A_CALL = 1 << 17
 SHORTCUT = np.dtype([("threshold", "f8"), ("feature", "u4"), ("first_child", "u4")])
 
 
@@ -22,49 +25,86 @@ def linear_value(items: np.ndarray, X: np.ndarray, row: int) -> float:
 
 
 @inlined
-def subset_branch(items: np.ndarray, category: float) -> int:
+def value_branch(split: Any, own_items: np.ndarray, value: float) -> int:
+    """The branch of a value's group, or UNKNOWN."""
+    if math.isnan(value):
+        return UNKNOWN
+    if split["kind"] == GROUPS:
+        return _category_branch(own_items, value, split["others"])
+    branch = int(value > split["threshold"]) ^ int(split["flipped"])
+    for i in range(len(own_items) if split["kind"] == CUT else 0):
+        branch += int(value > own_items[i]["value"])
+    return branch
+
+
+@inlined
+def _category_branch(items: np.ndarray, category: float, others: int) -> int:
     first, count = 0, len(items)
+    if count == 0:
+        return int(others)
+    if items[count - 1]["key"] == count - 1:  # no category is passed over, so each stands at its own number
+        return int(items[int(category)]["value"]) if category < count else int(others)
     while count > 1:
         half = count // 2
         first += half * int(items[first + half]["key"] <= category)
         count -= half
-    return int(items[first]["value"]) if items[first]["key"] == category else UNKNOWN
+    return int(items[first]["value"]) if items[first]["key"] == category else int(others)
+
+
+@inlined
+def items_of(split: Any, items: np.ndarray) -> np.ndarray:
+    return items[split["first_item"] : split["first_item"] + split["n_items"]]
 
 
 @inlined
 def split_branch(split: Any, items: np.ndarray, X: np.ndarray, row: int) -> int:
-    kind = split["kind"]
-    own_items = items[split["first_item"] : split["first_item"] + split["n_items"]]
-    value = linear_value(own_items, X, row) if kind == LINEAR else np.float64(X[row, split["feature"]])
-    if math.isnan(value):
-        return UNKNOWN
-    if kind == CUT or kind == LINEAR:
-        return int(value > split["threshold"]) ^ int(split["flipped"])
-    if kind == SUBSET:
-        return subset_branch(own_items, value)
-    if kind == EQUALS:
-        return int(value != split["threshold"])
-    return int(value) if kind == MULTIWAY else 0
+    own_items = items_of(split, items)
+    value = linear_value(own_items, X, row) if split["kind"] == LINEAR else np.float64(X[row, split["feature"]])
+    return value_branch(split, own_items, value)
+
+
+@inlined
+def is_gap(value: float) -> bool:
+    """A NaN with its sign set is an UNSEEN category. In other columns the two go the same way."""
+    return math.isnan(value) and math.copysign(1.0, value) > 0
+
+
+@inlined
+def decide(routes: Routes, node: int, X: np.ndarray, row: int) -> tuple[int, int]:
+    """A row's branch at an inner node, and the test that gave it: 0 for the split, its surrogate's rank, or UNKNOWN."""
+    branch = split_branch(routes.splits[node], routes.items, X, row)
+    if branch != UNKNOWN:
+        return branch, 0
+    here = routes.nodes[node]
+    for rank in range(here["n_surrogates"]):
+        branch = split_branch(routes.surrogates[here["first_surrogate"] + rank], routes.items, X, row)
+        if branch != UNKNOWN:
+            return branch, rank + 1
+    lacks_value = is_gap(np.float64(X[row, routes.splits[node]["feature"]]))
+    return int(here["missing_branch"] if lacks_value else here["unlisted_branch"]), UNKNOWN
 
 
 @inlined
 def node_branch(routes: Routes, node: int, X: np.ndarray, row: int) -> int:
     """The branch that a row takes at an inner node, or EVERY_BRANCH."""
-    branch = split_branch(routes.splits[node], routes.items, X, row)
-    if branch != UNKNOWN:
-        return branch
-    here = routes.nodes[node]
-    for surrogate in range(here["first_surrogate"], here["first_surrogate"] + here["n_surrogates"]):
-        branch = split_branch(routes.surrogates[surrogate], routes.items, X, row)
-        if branch != UNKNOWN:
-            return branch
-    return int(here["missing_branch"])
+    return decide(routes, node, X, row)[0]
+
+
+def visits(routes: Routes, depth: int, X: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Batches of (rows, nodes, shares): every node, inner ones too, that each row reaches."""
+    n_nodes = len(routes.nodes)
+    room = n_nodes + min(len(X) * (depth + 1), VISITS_A_CALL + 4 * n_nodes)
+    row = 0
+    while row < len(X):
+        rows, nodes, shares = np.empty(room, np.intp), np.empty(room, np.intp), np.empty(room)
+        row, count = _list_visits(routes, X, row, rows, nodes, shares)
+        yield rows[:count], nodes[:count], shares[:count]
 
 
 def shortcuts(routes: Routes) -> np.ndarray:
     """Plain cuts in a form that takes no decisions to follow. A leaf leads to itself, and NaN marks any other node."""
     splits, is_leaf = routes.splits, routes.nodes["n_children"] == 0
-    is_plain = (splits["kind"] == CUT) & (splits["flipped"] == 0)
+    is_plain = (splits["kind"] == CUT) & (splits["flipped"] == 0) & (splits["n_items"] == 0)
     table = np.empty(len(splits), SHORTCUT)
     table["threshold"] = np.where(is_leaf, np.inf, np.where(is_plain, splits["threshold"], np.nan))
     table["feature"] = splits["feature"]
@@ -86,7 +126,7 @@ def descend(routes: Routes, cuts: np.ndarray, X: np.ndarray, start: int, stop: i
 def _descend_in_blocks(
     routes: Routes, cuts: np.ndarray, X: np.ndarray, start: int, stop: int, ends: np.ndarray
 ) -> bool:
-    """Only a loop of fixed length is unrolled, so the last row_block is filled up with copies of the last row."""
+    """Only a loop of fixed length is unrolled, so the last block is filled up with copies of the last row."""
     n_stopped, last = 0, np.uint64(max(stop - 1, 0))
     for first in range(0, len(ends), ROW_BLOCK):
         at = ends[first : first + ROW_BLOCK]
@@ -132,9 +172,10 @@ def reach(routes: Routes, X: np.ndarray, row: int, start: int, reached: np.ndarr
                 count += 1
             else:
                 for child in range(first, first + n_children):
-                    if routes.weight[child] > 0:
+                    share = branch_share(routes.weight[child], routes.weight[node], n_children)
+                    if share > 0:
                         reached[count] = child
-                        shares[count] = shares[done] * (routes.weight[child] / routes.weight[node])
+                        shares[count] = shares[done] * share
                         count += 1
         done += 1
     return count
@@ -165,7 +206,7 @@ def blend(
 
 
 @kernel
-def list_visits(
+def _list_visits(
     routes: Routes, X: np.ndarray, first_row: int, rows: np.ndarray, reached: np.ndarray, shares: np.ndarray
 ) -> tuple[int, int]:
     """List (row, node, share) from `first_row` on, while there is room. Returns the next row and the count."""

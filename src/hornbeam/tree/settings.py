@@ -4,15 +4,22 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from hornbeam.data.schema import Schema
+from hornbeam.objectives import OBJECTIVES
+from hornbeam.objectives.base.objective import Objective
+
 Size = Annotated[float, msgspec.Meta(ge=0)]
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
-# The criteria that each algorithm offers for classes. Regression has only "squared_error".
+# The criteria that each algorithm offers for classes. CART offers all the others for regression.
 CLASS_CRITERIA = {
     "id3": ("gain", "gain_ratio", "filtered_gain_ratio", "gini"),
     "c45": ("filtered_gain_ratio",),
     "cart": ("gini", "entropy"),
 }
+REGRESSION_CRITERIA = tuple(
+    sorted((name for name, kind in OBJECTIVES.items() if not kind.classifies), key=lambda name: name != "squared_error")
+)
 
 
 class Settings(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -33,14 +40,17 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     class_weight: tuple[Size, ...] = ()
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
 
+    def objective(self, schema: Schema) -> Objective:
+        return OBJECTIVES[self.criterion](self.criterion, schema.classes, self.class_weight)
 
-class PruningPath(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+
+class PruningPath(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """The nested subtrees of cost-complexity pruning, from the largest to the root alone."""
 
-    alpha: list[float]
-    n_leaves: list[int]
-    cost: list[float]
-    cv_error: list[float] | None = None
-    cv_se: list[float] | None = None
+    alpha: tuple[float, ...]
+    n_leaves: tuple[int, ...]
+    cost: tuple[float, ...]
+    cv_error: tuple[float, ...] | None = None
+    cv_se: tuple[float, ...] | None = None
     chosen: int | None = None  # the row that pruning kept
     risk: Literal["impurity", "error"] = "impurity"  # of which `cost` and `alpha` are amounts

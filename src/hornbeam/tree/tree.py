@@ -1,27 +1,32 @@
 """The fitted tree."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from hornbeam.data.features import encode_rows
+from hornbeam.data.samples import encode_sample
 from hornbeam.data.schema import Schema
+from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError
+from hornbeam.objectives.base.objective import NodeFigures, Objective, Summary
 from hornbeam.runtime import jit
 from hornbeam.runtime.dask_bridge import is_dask, on_dask
 from hornbeam.runtime.threads import Team, count_threads
-from hornbeam.tree.arrays import LEAF, LINEAR, Routes
-from hornbeam.tree.routing import blend, descend, list_visits, shortcuts
+from hornbeam.tree.arrays import LEAF, LINEAR, ROUTE_TYPES, Routes, read_only
+from hornbeam.tree.decision import Decision
+from hornbeam.tree.estimates import estimate
+from hornbeam.tree.routing import blend, descend, items_of, shortcuts, visits
 from hornbeam.tree.settings import PruningPath, Settings
 
 PROBABILITY_DECIMALS = 12
+SAME_COUNT = 1e-9  # figures this close, for their size, differ only by rounding
 UNCOMPILED_SECONDS_A_STEP = 4e-6
 ROWS_FOR_THREADS = 20_000
 ROWS_A_CALL = 1 << 13  # few enough that scratch arrays are reused, and Ctrl-C is heard between calls
-VISITS_A_CALL = 1 << 17
 
 FromMix = Callable[[np.ndarray], np.ndarray]
 
@@ -32,18 +37,24 @@ class Tree:
 
     schema: Schema
     settings: Settings
+    # Where a row goes.
     routes: Routes
-    stats: np.ndarray  # the training rows of each class, before class weights; for regression, one column: the mean
-    impurity: np.ndarray  # per row, by the tree's own criterion
+    # What a node knows of its training rows.
+    stats: np.ndarray  # as the objective defines them: the rows of each class, a mean, and so on
+    impurity: np.ndarray  # per row
+    # What it predicts.
+    values: np.ndarray  # class probabilities, or a number in one column
+    decision: Decision = field(default_factory=Decision)
+
     path: PruningPath | None = None  # the table from which cost-complexity pruning chose
     frame_library: str = "polars"  # in which tables about the tree come back
 
     def __post_init__(self) -> None:
-        for array in (*self.routes, self.stats, self.impurity):
-            array.setflags(write=False)
+        figures = {name: read_only(getattr(self, name), np.float64) for name in ("stats", "impurity", "values")}
+        vars(self).update(figures, routes=Routes(*map(read_only, self.routes, ROUTE_TYPES)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tree, tuple(getattr(self, field.name) for field in fields(self))
+        return Tree, tuple(getattr(self, each.name) for each in fields(self))
 
     def __repr__(self) -> str:
         return f"<Tree for {self.schema.target!r}: {self.n_leaves:,} leaves, depth {self.depth}>"
@@ -67,7 +78,7 @@ class Tree:
 
     @cached_property
     def is_leaf(self) -> np.ndarray:
-        return self.nodes["n_children"] == 0
+        return read_only(self.nodes["n_children"] == 0)
 
     @property
     def n_leaves(self) -> int:
@@ -79,7 +90,7 @@ class Tree:
         children_so_far = np.cumsum(self.nodes["n_children"])
         while level_ends[-1] < self.n_nodes:
             level_ends.append(1 + int(children_so_far[level_ends[-1] - 1]))
-        return np.repeat(np.arange(len(level_ends) - 1), np.diff(level_ends))
+        return read_only(np.repeat(np.arange(len(level_ends) - 1), np.diff(level_ends)))
 
     @property
     def depth(self) -> int:
@@ -102,46 +113,81 @@ class Tree:
     def classes(self) -> np.ndarray:
         if self.schema.classes is None:
             raise HornbeamError("A regression tree has no classes or probabilities.")
-        return np.array(self.schema.classes, object if isinstance(self.schema.classes[0], str) else None)
+        return read_only(np.array(self.schema.classes, object if isinstance(self.schema.classes[0], str) else None))
+
+    @cached_property
+    def objective(self) -> Objective:
+        return self.settings.objective(self.schema)
 
     @cached_property
     def class_weight(self) -> np.ndarray:
-        return np.array(self.settings.class_weight or np.ones(self.stats.shape[1]))
+        return read_only(np.array(self.settings.class_weight or np.ones(self.stats.shape[1])))
 
     @cached_property
     def class_mass(self) -> np.ndarray:
         """The rows of each class at each node, times the class weights."""
-        return self.stats * self.class_weight if self.settings.class_weight else self.stats
+        return read_only(self.stats * self.class_weight) if self.settings.class_weight else self.stats
 
     @cached_property
     def mass(self) -> np.ndarray:
         """The rows at each node, times the class weights."""
-        return self.class_mass.sum(axis=1) if self.settings.class_weight else self.weight
+        return read_only(self.objective.mass(self.weight, self.stats))
+
+    @property
+    def summary(self) -> Summary:
+        return Summary(self.weight, self.stats, self.mass * self.impurity)
 
     @cached_property
-    def values(self) -> np.ndarray:
-        """What each node predicts: class probabilities, or the mean in one column. An empty node follows its parent."""
-        empty = np.flatnonzero(self.mass == 0)
-        values = self.stats.copy()
-        if self.is_classifier:
-            values = self.class_mass / np.where(self.mass > 0, self.mass, 1.0)[:, None]
-        values[empty] = values[self.nodes["parent"][empty]]
-        return values
+    def shown_values(self) -> np.ndarray:
+        """`values` as outputs give them: probabilities are rounded."""
+        return read_only(self._shown(self.values))
 
-    @cached_property
+    @property
     def probabilities(self) -> np.ndarray:
-        """`values` as predict_proba gives them."""
-        return _rounded(self.values)
+        return self.shown_values
 
     @cached_property
     def labels(self) -> np.ndarray:
-        """The index of each node's predicted class."""
-        return self.probabilities.argmax(axis=1)
+        """The index of each node's predicted class; 0 for a number."""
+        return read_only(self.decision.decide(self.shown_values))
 
     @cached_property
     def predictions(self) -> np.ndarray:
         """Each node's predicted class or value."""
-        return self.classes[self.labels] if self.is_classifier else self.values[:, 0]
+        return read_only(self.predictions_from(self.values))
+
+    def predictions_from(self, values: np.ndarray) -> np.ndarray:
+        """The class or number for each line of values, be they a node's or a mix of several leaves'."""
+        return self.classes[self.decision.decide(_rounded(values))] if self.is_classifier else values[:, 0]
+
+    @cached_property
+    def scale(self) -> float:
+        """How far apart values must be to matter, which says how many of their digits to show."""
+        return float(self.objective.spread(self.stats[0], self.impurity[0]))
+
+    def figures(self, node: int) -> NodeFigures:
+        """What the objective needs to word a node."""
+        values, label = self.shown_values[node], self.labels.item(node)
+        return NodeFigures(self.stats[node], self.impurity.item(node), values, label, self.scale)
+
+    def knows(self, nodes: Any, summary: Summary) -> bool:
+        """Whether these nodes were counted from the rows that the summary is of. Other rows all but never agree."""
+        if summary.stats.shape[1] != self.stats.shape[1]:
+            return False
+        is_alike = np.allclose(summary.stats, self.stats[nodes], rtol=SAME_COUNT, atol=SAME_COUNT * self.scale)
+        return bool(is_alike and np.allclose(summary.weight, self.weight[nodes], rtol=SAME_COUNT, atol=0))
+
+    def recounted(self, summary: Summary, routes: Routes | None = None) -> "Tree":
+        """The tree with what other rows say of its nodes, and the predictions that follow."""
+        routes = (routes or self.routes)._replace(weight=summary.weight)
+        impurity, values = estimate(self.objective, routes.nodes, summary)
+        return replace(self, routes=routes, stats=summary.stats, impurity=impurity, values=values, path=None)
+
+    def labelled(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> Sample:
+        """Rows with their targets, encoded and checked as the training rows were."""
+        sample = encode_sample(self.schema, X, y, sample_weight, exposure)
+        self.objective.check_rows(sample)
+        return sample
 
     @cached_property
     def used_features(self) -> frozenset[int]:
@@ -152,13 +198,13 @@ class Tree:
         return frozenset(used)
 
     def items_of(self, split: Any) -> np.ndarray:
-        return self.routes.items[split["first_item"] : split["first_item"] + split["n_items"]]
+        return items_of(split, self.routes.items)
 
     def predict(self, X: Any, n_jobs: int | None = None) -> np.ndarray:
         """The class or value of each row."""
         if is_dask(X):
             return on_dask("prediction").answer_lazily(self, "predict", X)
-        return self._look_up(X, n_jobs, self.predictions, self._prediction_from)
+        return self._look_up(X, n_jobs, self.predictions, self.predictions_from)
 
     def predict_proba(self, X: Any, n_jobs: int | None = None) -> np.ndarray:
         """Each row's probabilities, in the order of `classes`."""
@@ -176,12 +222,13 @@ class Tree:
     def visits(self, matrix: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """Batches of (rows, nodes, shares): every node, inner ones too, that each encoded row reaches."""
         jit.expect(len(matrix) * self.depth * UNCOMPILED_SECONDS_A_STEP)
-        room = self.n_nodes + min(len(matrix) * (self.depth + 1), VISITS_A_CALL + 4 * self.n_nodes)
-        row = 0
-        while row < len(matrix):
-            rows, nodes, shares = np.empty(room, np.intp), np.empty(room, np.intp), np.empty(room)
-            row, count = list_visits(self.routes, matrix, row, rows, nodes, shares)
-            yield rows[:count], nodes[:count], shares[:count]
+        return visits(self.routes, self.depth, matrix)
+
+    def answers(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For encoded rows: each one's leaf, as `apply` gives it, and its `shown_values`."""
+        jit.expect(len(matrix) * self.depth * UNCOMPILED_SECONDS_A_STEP)
+        leaves = self._look_up_rows(matrix, 0, len(matrix), self._numbers, None)
+        return leaves, self._look_up_rows(matrix, 0, len(matrix), self.shown_values, self._shown)
 
     @cached_property
     def _numbers(self) -> np.ndarray:
@@ -227,8 +274,13 @@ class Tree:
             found[spread] = from_mix(mixed)
         return found
 
-    def _prediction_from(self, mixed: np.ndarray) -> np.ndarray:
-        return self.classes[_rounded(mixed).argmax(axis=1)] if self.is_classifier else mixed[:, 0]
+    def _shown(self, values: np.ndarray) -> np.ndarray:
+        return _rounded(values) if self.is_classifier else values
+
+
+def new_tree(schema: Schema, settings: Settings, routes: Routes, summary: Summary, objective: Objective) -> Tree:
+    """A tree that predicts what its training rows say. The summary is in the `objective`'s units."""
+    return Tree(schema, settings, routes, summary.stats, *estimate(objective, routes.nodes, summary))
 
 
 def _rounded(probabilities: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from support.tables import random_table
 
 import hornbeam as hb
 from hornbeam.errors import HornbeamError
-from hornbeam.fit.on_dask import fitting, growth, tasks
+from hornbeam.fit.on_dask import block_growth, fitting, tasks
 
 ESTIMATORS = [hb.ID3Classifier, hb.C45Classifier, hb.CARTClassifier, hb.CARTRegressor]
 KINDS = ["tied", "real", "text", "ordered", "boolean", "date"]
@@ -58,7 +58,7 @@ def test_an_outlier_does_not_blur_the_other_targets():
 
 def test_small_batches_and_forgotten_nodes_change_nothing(monkeypatch):
     monkeypatch.setattr(tasks, "MAX_PIECE_BYTES", 20_000)
-    monkeypatch.setattr(growth, "SPARE_NODES", 0)
+    monkeypatch.setattr(block_growth, "SPARE_NODES", 0)
     X, y = random_table(1, 250, gaps=0.1)
     model = hb.CARTClassifier(prune=None, max_leaf_nodes=15)
     assert_same_tree(model.fit(*partitioned(X, y, cuts=[90])).tree_, model.fit(X, y).tree_)

@@ -15,6 +15,8 @@ from hornbeam.data.table import NO_WEIGHTS, Sample
 from hornbeam.fit.on_dask.coding import Coding, Extremes, code_rows, merge_extremes
 from hornbeam.fit.on_dask.partitions import Partition, naming
 from hornbeam.fit.on_dask.tasks import Capacity, computed, kept, merged, shared, task
+from hornbeam.objectives.base.criterion import Labels
+from hornbeam.objectives.base.objective import Objective
 from hornbeam.runtime import jit
 
 UNCOMPILED_SECONDS_TO_CODE = 5e-6  # a cell
@@ -23,12 +25,17 @@ UNCOMPILED_SECONDS_TO_CODE = 5e-6  # a cell
 @dataclass(frozen=True)
 class Block:
     codes: np.ndarray  # rows × features
-    target: np.ndarray  # the class's index, or the value times the target's scale
+    target: np.ndarray
     weights: np.ndarray  # empty when every row counts once
+    exposure: np.ndarray  # likewise
+
+    @property
+    def labels(self) -> Labels:
+        return Labels(self.target, self.exposure)
 
     def __sizeof__(self) -> int:
         """Dask spills by this."""
-        return self.codes.nbytes + self.target.nbytes + self.weights.nbytes
+        return self.codes.nbytes + self.target.nbytes + self.weights.nbytes + self.exposure.nbytes
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,7 @@ class Recipe:
     schema: Schema
     coding: Coding
     weight_unit: float | None  # None if every row counts once
-    target_scale: float
+    objective: Objective
     held_share: float
     seed: int
 
@@ -81,7 +88,8 @@ def _groups(sizes: np.ndarray, capacity: Capacity) -> list[slice]:
 
 def _encode(partition: Partition, first_row: int, recipe: Recipe) -> Encoded:
     with naming(partition.name):
-        sample = encode_sample(recipe.schema, partition.X, partition.y, partition.counted)
+        sample = encode_sample(recipe.schema, partition.X, partition.y, partition.counted, partition.exposure)
+        recipe.objective.check_rows(sample)
     jit.expect(math.prod(sample.table.shape) * UNCOMPILED_SECONDS_TO_CODE)
     if recipe.weight_unit:
         sample = replace(sample, weights=partition.positive_weights / recipe.weight_unit)
@@ -91,9 +99,9 @@ def _encode(partition: Partition, first_row: int, recipe: Recipe) -> Encoded:
         sample, held_out = sample.take(np.flatnonzero(~is_held)), sample.take(np.flatnonzero(is_held))
     codes, extremes = code_rows(recipe.coding, sample.table.matrix())
     weights = sample.weights if recipe.weight_unit else NO_WEIGHTS
-    return Encoded(Block(codes, sample.target * recipe.target_scale, weights), extremes, HeldRows(held_out))
+    return Encoded(Block(codes, sample.target, weights, sample.exposure), extremes, HeldRows(held_out))
 
 
 def _join_blocks(blocks: list[Block]) -> Block:
-    arrays = ((block.codes, block.target, block.weights) for block in blocks)
+    arrays = ((block.codes, block.target, block.weights, block.exposure) for block in blocks)
     return Block(*map(np.concatenate, zip(*arrays, strict=True)))

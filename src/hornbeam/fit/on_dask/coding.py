@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.data.schema import Schema
 from hornbeam.fit.on_dask.sketch import thinned
 from hornbeam.fit.on_dask.survey import ColumnSurvey
 from hornbeam.grow.columns.prepare import COLUMN, GAP_CODE
 from hornbeam.grow.parameters import BRANCH_EACH
+from hornbeam.grow.record import PlaceCuts
+from hornbeam.grow.thresholds import place_thresholds
 from hornbeam.runtime.jit import kernel
 
 CODES_A_BIN = 16
@@ -72,6 +75,22 @@ def code_rows(coding: Coding, matrix: np.ndarray) -> tuple[np.ndarray, Extremes]
 
 def merge_extremes(parts: list[Extremes]) -> Extremes:
     return Extremes(np.min([part.lowest for part in parts], axis=0), np.max([part.highest for part in parts], axis=0))
+
+
+def cut_placer(schema: Schema, coding: Coding, extremes: Extremes, rule: str) -> PlaceCuts:
+    """A cut's neighbours are the highest value up to its lower code, and the lowest from its higher code on."""
+    below, above, seen = [], [], []
+    for lowest, highest in zip(*(np.split(side, coding.first_code[1:-1]) for side in extremes), strict=True):
+        below.append(np.maximum.accumulate(highest))
+        above.append(np.minimum.accumulate(lowest[::-1])[::-1])
+        seen.append(np.concatenate([lowest[lowest <= highest], highest[lowest <= highest]]))
+
+    def place_cuts(features: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        first = coding.first_code[features]
+        ends = np.concatenate(below)[first + low], np.concatenate(above)[first + high]
+        return place_thresholds(schema, seen, features, *ends, rule)
+
+    return place_cuts
 
 
 def routing_values(codes: np.ndarray, room: np.ndarray) -> np.ndarray:

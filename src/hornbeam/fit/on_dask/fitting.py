@@ -14,18 +14,17 @@ from dask.delayed import Delayed
 from hornbeam.checks import whole_number
 from hornbeam.data.folds import HOLD_OUT_PARTS
 from hornbeam.data.schema import Schema
-from hornbeam.data.table import NO_WEIGHTS, Sample, Table
+from hornbeam.data.table import NO_WEIGHTS
 from hornbeam.errors import HornbeamError
+from hornbeam.fit.on_dask.block_growth import BlockGrowth, nodes_a_batch
 from hornbeam.fit.on_dask.blocks import Recipe, encode_table
-from hornbeam.fit.on_dask.coding import MAX_BINS, make_coding, most_codes
-from hornbeam.fit.on_dask.frontier import NO_SCHEMA
-from hornbeam.fit.on_dask.growth import BlockGrowth, nodes_a_batch
+from hornbeam.fit.on_dask.coding import MAX_BINS, cut_placer, make_coding, most_codes
 from hornbeam.fit.on_dask.partitions import Partition, partitions_of
 from hornbeam.fit.on_dask.survey import Findings, merge_surveys, survey
 from hornbeam.fit.on_dask.tasks import active_client, capacity, computed, merged, shared, task
 from hornbeam.fit.on_dask.validation_rows import Validation, given_rows
-from hornbeam.grow.grower import scale_for
 from hornbeam.grow.parameters import GROUPINGS
+from hornbeam.objectives import OBJECTIVES
 from hornbeam.prune import CostComplexity, ErrorBased
 from hornbeam.prune.cost_complexity import MIN_ROWS_FOR_FOLDS
 from hornbeam.prune.pruner import Evidence, Pruner
@@ -41,14 +40,17 @@ ALPHA_SHARE = 0.1
 ENOUGH_ROWS = 1_000
 
 
-def learn_tree(learner: Any, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any) -> Tree:
+def learn_tree(
+    learner: Any, X: Any, y: Any, sample_weight: Any, exposure: Any, validation: tuple[Any, Any, Any]
+) -> Tree:
     """`Learner.learn`, for a Dask table."""
+    X_val, y_val, exposure_val = validation
     pruner = checked_pruner(learner, X_val, y_val)
-    partitions = partitions_of(X, y, sample_weight)
+    partitions = partitions_of(X, y, sample_weight, exposure)
     if is_dask(X_val):
-        checks = partitions_of(X_val, y_val, suffix="_val")
+        checks = partitions_of(X_val, y_val, None, exposure_val, suffix="_val")
     else:
-        checks = [] if X_val is None else [shared(Partition("X_val", X_val, y_val, NO_WEIGHTS))]
+        checks = [] if X_val is None else [shared(Partition("X_val", X_val, y_val, NO_WEIGHTS, exposure_val))]
     with dask.config.set(_thread_limit(learner.n_jobs)):
         tree = learn_partitions(learner, pruner, partitions, lambda schema: checks)
     return replace(tree, frame_library="pandas") if hasattr(X, "columns") else tree
@@ -61,11 +63,15 @@ def learn_partitions(
     n_rows, findings = _survey(learner, partitions)
     checks = checks_for(findings.schema)
     held_share = 0.0 if checks else _held_share(pruner, sum(n_rows))
-    settings = learner.settings(_class_totals(findings), bool(held_share) and isinstance(pruner, CostComplexity))
+    settings = learner.settings(
+        findings.schema.classes, _totals(findings, sum(n_rows)), bool(held_share) and isinstance(pruner, CostComplexity)
+    )
     tree, held_out = _grow(partitions, n_rows, findings, settings, int(learner.max_bins), held_share)
     if pruner and (checks or held_share or not pruner.reads_validation()):
         progress.report("pruning")
-        tree = pruner.judge(tree, Evidence(None, given_rows(checks, tree.schema) if checks else held_out)).pruned()
+        tree = pruner.judge(
+            tree, Evidence(None, given_rows(checks, tree.schema, tree.objective) if checks else held_out)
+        ).pruned()
     if tree.settings != settings and tree.n_leaves > DEFAULT_MAX_LEAVES // 2:
         warnings.warn(
             f"BlockGrowth stopped at {DEFAULT_MAX_LEAVES:,} leaves, the default on Dask. Set max_leaf_nodes for more.",
@@ -96,25 +102,27 @@ def _grow(
     """The tree's settings name the default limit on leaves only if growth reached it."""
     schema, cluster = findings.schema, capacity()
     coding = make_coding(findings.columns, max_bins, GROUPINGS[settings.categorical_split])
-    batch_size = nodes_a_batch(coding, schema, cluster.piece_bytes)
-    target_scale = 1.0 if schema.classes else scale_for(findings.largest_target)
-    recipe = Recipe(schema, coding, _weight_unit(findings, sum(n_rows)), target_scale, held_share, settings.seed)
+    objective = settings.objective(schema).scaled_for(np.array([findings.largest_target]))
+    batch_size = nodes_a_batch(coding, objective.criterion.n_sums(), cluster.piece_bytes)
+    recipe = Recipe(schema, coding, _weight_unit(findings, sum(n_rows)), objective, held_share, settings.seed)
     progress.report("encoding")
     blocks, held_out, extremes = encode_table(partitions, n_rows, recipe, cluster)
     capped = msgspec.structs.replace(settings, max_leaf_nodes=settings.max_leaf_nodes or DEFAULT_MAX_LEAVES)
     frontier = BlockGrowth(blocks, recipe, capped, batch_size).run()
     is_full = np.count_nonzero(frontier.gather()[0]["n_children"] == 0) >= DEFAULT_MAX_LEAVES
-    return frontier.finish(schema, coding, extremes, capped if is_full else settings, target_scale), Validation(
-        held_out
-    )
+    settings, place_cuts = capped if is_full else settings, cut_placer(schema, coding, extremes, settings.threshold)
+    grown = frontier.finish(settings, place_cuts, settings.max_leaf_nodes)
+    return grown.to_tree(schema, settings, objective), Validation(held_out)
 
 
 def checked_pruner(learner: Any, X_val: Any, y_val: Any) -> Pruner | None:
     """As the learner's own, but it also refuses every setting that cannot run on Dask."""
     pruner = learner.checked_pruner(X_val, y_val)
-    settings = learner.settings(Sample(NO_SCHEMA, Table([NO_WEIGHTS]), NO_WEIGHTS, NO_WEIGHTS), False)
+    settings = learner.settings(None, np.ones(1), False)
     if whole_number("max_bins", learner.max_bins, 2) > MAX_BINS:
         raise HornbeamError(f"max_bins must be at most {MAX_BINS:,}, not {learner.max_bins!r}.")
+    if not OBJECTIVES[settings.criterion].has_sums:
+        raise _refusal(f"criterion={settings.criterion!r}, which has no sums to add up,", "criterion='squared_error'")
     if settings.missing == "surrogate":
         raise _refusal("missing='surrogate'", "missing='learned'")
     if settings.max_oblique_features:
@@ -155,7 +163,7 @@ def _weight_unit(findings: Findings, n_rows: int) -> float | None:
     return None if least == most <= 1 else min(findings.total_weight / n_rows, 1.0)
 
 
-def _class_totals(findings: Findings) -> Sample:
-    """One row for each class, which is all that class weights depend on."""
-    totals = np.array([findings.class_totals[label] for label in findings.schema.classes or ()])
-    return Sample(findings.schema, Table([NO_WEIGHTS]), np.arange(float(len(totals))), totals)
+def _totals(findings: Findings, n_rows: int) -> np.ndarray:
+    """As `Sample.totals` would give them."""
+    totals = [findings.class_totals[label] for label in findings.schema.classes or ()] or [findings.total_weight]
+    return np.array(totals) / (_weight_unit(findings, n_rows) or findings.weight_range[0])

@@ -20,6 +20,7 @@ class Partition(NamedTuple):
     X: Any
     y: Any
     weights: np.ndarray  # as given, zeros included; empty if none were given
+    exposure: Any = None
 
     @property
     def has_rows(self) -> bool:
@@ -35,15 +36,20 @@ class Partition(NamedTuple):
         return self.weights[self.weights > 0]
 
 
-def partitions_of(X: Any, y: Any, sample_weight: Any = None, suffix: str = "") -> list[Delayed]:
+def partitions_of(X: Any, y: Any, sample_weight: Any = None, exposure: Any = None, suffix: str = "") -> list[Delayed]:
     """Rows are paired by position, as in memory. `suffix` completes the arguments' names in messages."""
     if not is_dask(X) or getattr(X, "ndim", 0) != 2:
         raise HornbeamError(f"X{suffix} must be a Dask DataFrame or a two-dimensional Dask array here.")
     tables = _pieces(X)
     targets = _pieces_like(X, y, f"y{suffix}", len(tables))
-    is_weighted = sample_weight is not None
-    weights = _pieces_like(X, sample_weight, "sample_weight", len(tables)) if is_weighted else [None] * len(tables)
-    return [task(_pair, number, *pieces) for number, pieces in enumerate(zip(tables, targets, weights, strict=True))]
+    weights, exposures = (
+        [None] * len(tables) if column is None else _pieces_like(X, column, name, len(tables))
+        for column, name in ((sample_weight, "sample_weight"), (exposure, f"exposure{suffix}"))
+    )
+    return [
+        task(_pair, number, *pieces)
+        for number, pieces in enumerate(zip(tables, targets, weights, exposures, strict=True))
+    ]
 
 
 def whole_rows(array: da.Array) -> da.Array:
@@ -76,10 +82,10 @@ def _pieces_like(X: Any, column: Any, name: str, count: int) -> list[Delayed]:
     return pieces
 
 
-def _pair(number: int, X: Any, y: Any, sample_weight: Any) -> Partition:
+def _pair(number: int, X: Any, y: Any, sample_weight: Any, exposure: Any) -> Partition:
     name = f"Partition {number}"
     with naming(name):
         if len(X) != len(y):
             raise HornbeamError(f"X has {len(X):,} rows, but y has {len(y):,}. Take both from one table.")
         is_weighted = sample_weight is not None and len(X) > 0
-        return Partition(name, X, y, checked_weights(sample_weight, len(X)) if is_weighted else NO_WEIGHTS)
+        return Partition(name, X, y, checked_weights(sample_weight, len(X)) if is_weighted else NO_WEIGHTS, exposure)

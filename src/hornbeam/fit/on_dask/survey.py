@@ -49,7 +49,14 @@ def survey(partition: Partition, classify: bool, categorical: Any, sketch_size: 
         return TableSurvey([0], None)
     with naming(partition.name):
         source = open_table(partition.X)
-        sample = learn_sample(source, partition.y, partition.counted, classify=classify, categorical=categorical)
+        sample = learn_sample(
+            source,
+            partition.y,
+            partition.counted,
+            classify=classify,
+            exposure=partition.exposure,
+            categorical=categorical,
+        )
     schema, given = sample.schema, partition.positive_weights
     columns = [
         ColumnSurvey(feature, EMPTY, _declared_order(source, j) if feature.ordered else ())

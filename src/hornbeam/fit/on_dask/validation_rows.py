@@ -11,6 +11,7 @@ from hornbeam.errors import HornbeamError
 from hornbeam.fit.on_dask.blocks import HeldRows
 from hornbeam.fit.on_dask.partitions import Partition, naming
 from hornbeam.fit.on_dask.tasks import computed, merged, shared, task
+from hornbeam.objectives.base.objective import Objective
 from hornbeam.prune.held_out import Losses, held_out_losses
 from hornbeam.tree.tree import Tree
 
@@ -27,14 +28,18 @@ class Validation:
         return losses
 
 
-def given_rows(partitions: list[Delayed], schema: Schema) -> Validation:
-    common = shared(schema)
-    return Validation([task(_encode, partition, common) for partition in partitions])
+def given_rows(partitions: list[Delayed], schema: Schema, objective: Objective) -> Validation:
+    common = shared(schema), shared(objective)
+    return Validation([task(_encode, partition, *common) for partition in partitions])
 
 
-def _encode(partition: Partition, schema: Schema) -> HeldRows:
+def _encode(partition: Partition, schema: Schema, objective: Objective) -> HeldRows:
+    if not partition.has_rows:
+        return HeldRows(None)
     with naming(partition.name):
-        return HeldRows(encode_sample(schema, partition.X, partition.y) if partition.has_rows else None)
+        sample = encode_sample(schema, partition.X, partition.y, None, partition.exposure)
+        objective.check_rows(sample)
+    return HeldRows(sample)
 
 
 def _score(rows: HeldRows, tree: Tree, loss: str, unit: float) -> Losses | None:

@@ -4,18 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.grow.columns.prepare import GAP_CODE, Columns
+from hornbeam.grow.columns.prepare import GAP_CODE, SORTED, Columns
 from hornbeam.grow.columns.sorting import shell_sort
-from hornbeam.grow.criteria import SQUARED_ERROR
-from hornbeam.grow.level import weight_at
-from hornbeam.grow.search.tally import N_VECTORS, clear, copy
+from hornbeam.grow.search.tally import N_VECTORS
+from hornbeam.objectives.base.criterion import Criterion, NodeRows, clear, copy, weight_at
 from hornbeam.runtime.jit import inlined, jitable
 
 
 class Bins(NamedTuple):
     """One column's histogram at a node, less its gaps and its empty bins."""
 
-    stats: np.ndarray  # bins × statistics
+    sums: np.ndarray  # bins × sums
     codes: np.ndarray  # rising
     order: np.ndarray  # in which to scan them
     spare: np.ndarray  # for sorting
@@ -25,49 +24,68 @@ class Workspace(NamedTuple):
     """One thread's scratch memory."""
 
     vectors: np.ndarray  # for a Tally
-    histogram: np.ndarray  # flat, bins × statistics in use; all zero between nodes
-    bin_stats: np.ndarray  # bins × statistics
+    histogram: np.ndarray  # flat, bins × sums in use; all zero between nodes
+    bin_sums: np.ndarray  # bins × sums
     bin_numbers: np.ndarray  # 3 lines, each twice as long as the bins
 
 
-def new_workspace(columns: Columns, width: int) -> Workspace:
-    width = max(width, 3)  # surrogates count rows that go left, right and neither way
-    most_bins = int(columns.info["n_values"].max()) + 2 if len(columns.bin_values) else 0
+def new_workspace(info: np.ndarray, n_bins: int, n_sums: int) -> Workspace:
+    """For columns with this `info`, which have `n_bins` between them."""
+    width = max(n_sums, 3)  # surrogates count rows that go left, right and neither way
+    most_bins = int(info["n_values"].max()) + 2 if n_bins else 0
     return Workspace(
         np.empty((N_VECTORS, width)),
-        np.zeros(len(columns.bin_values) * width),
+        np.zeros(n_bins * width),
         np.empty((most_bins, width)),
         np.empty((3, 2 * most_bins), np.int64),
     )
 
 
 @jitable
-def fill_histogram(
+def coded_slots(columns: Columns, features: tuple[int, int]) -> tuple[int, int]:
+    first = stop = 0
+    for feature in range(features[1]):
+        is_coded = int(columns.info[feature]["slot"] != SORTED)
+        first += is_coded * int(feature < features[0])
+        stop += is_coded
+    return first, stop
+
+
+@inlined
+def count_columns(
+    criterion: Criterion,
     columns: Columns,
     slots: tuple[int, int],
-    criterion: int,
-    width: int,
-    rows: np.ndarray,
-    target: np.ndarray,
-    weights: np.ndarray,
+    numbers: np.ndarray,
+    rows: NodeRows,
     histogram: np.ndarray,
 ) -> None:
-    first_bin = columns.first_bin[slots[0] : slots[1]]
-    # Unsigned indices spare the check for negative ones.
-    stride, one = np.uint64(width), np.uint64(1)
-    for place in range(len(rows) if len(first_bin) else 0):
-        codes = columns.codes[rows[place], slots[0] : slots[1]]
-        weight = weight_at(weights, place)
-        if criterion == SQUARED_ERROR:
-            term = weight * target[place]
-            for j in range(len(first_bin)):
-                cell = (np.uint64(first_bin[j]) + codes[j]) << one
-                histogram[cell] += weight
-                histogram[cell + one] += term
-        else:
-            of_class = histogram[int(target[place]) :]
-            for j in range(len(first_bin)):
-                of_class[(np.uint64(first_bin[j]) + codes[j]) * stride] += weight
+    if slots[1] > slots[0]:
+        first_bin = columns.first_bin[slots[0] : slots[1]]
+        fill_histogram(criterion, columns.codes, slots[0], first_bin, None, numbers, rows, histogram)
+
+
+@jitable
+def fill_histogram(
+    criterion: Criterion,
+    codes: np.ndarray,
+    first_slot: int,
+    offsets: np.ndarray,
+    shifts: np.ndarray | None,
+    numbers: np.ndarray,
+    rows: NodeRows,
+    histogram: np.ndarray,
+) -> None:
+    """Add the rows with these `numbers` to a bin of each column from `first_slot`: (code + offset) >> shift."""
+    width = np.uint64(criterion.n_sums())
+    for place in range(len(numbers)):
+        own = codes[numbers[place], first_slot:]
+        weight, target, exposure = weight_at(rows.weights, place), rows.target[place], weight_at(rows.exposure, place)
+        for j in range(len(offsets)):
+            index = np.uint64(offsets[j]) + own[j]
+            if shifts is not None:
+                index >>= shifts[j]
+            criterion.add_row(histogram, index * width, weight, target, exposure)
 
 
 @inlined
@@ -93,11 +111,11 @@ def take_bins(columns: Columns, slot: int, rows: np.ndarray, space: Workspace, m
             codes[np.uint64(count)] = code
             count += int(_is_filled(histogram, code * width, width))
     for i in range(count):
-        source, stats = histogram[np.uint64(codes[i] * width) :], space.bin_stats[i]
+        source, sums = histogram[np.uint64(codes[i] * width) :], space.bin_sums[i]
         for k in range(width):
-            stats[k], source[k] = source[k], 0.0
+            sums[k], source[k] = source[k], 0.0
         order[i] = i
-    return Bins(space.bin_stats[:count], codes[:count], order[:count], space.bin_numbers[2])
+    return Bins(space.bin_sums[:count], codes[:count], order[:count], space.bin_numbers[2])
 
 
 @inlined

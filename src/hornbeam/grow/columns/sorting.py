@@ -7,11 +7,8 @@ import math
 
 import numpy as np
 
+from hornbeam.objectives.base.criterion import FLAG_BITS, GAP, NEW_VALUE
 from hornbeam.runtime.jit import jitable, kernel
-
-NEW_VALUE = 1  # the value differs from the previous entry's, as every gap does
-GAP = 2  # the value is missing; these entries come last
-FLAG_BITS = 2
 
 MAGNITUDE = 0x7FFF_FFFF_FFFF_FFFF
 

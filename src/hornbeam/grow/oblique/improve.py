@@ -7,14 +7,21 @@ import numpy as np
 
 from hornbeam.data.table import Sample
 from hornbeam.grow.choose import Tests, claim_items
-from hornbeam.grow.criteria import add_row
-from hornbeam.grow.level import Level, tolerance, weight_at
+from hornbeam.grow.level import Level, rows_of, tolerance
 from hornbeam.grow.oblique.coefficients import shorten
-from hornbeam.grow.oblique.logistic import NO_COLUMN, LogisticFit, best_new_column, measure_columns, refit, set_pulls
+from hornbeam.grow.oblique.logistic import (
+    NO_COLUMN,
+    LogisticFit,
+    best_new_column,
+    fit_plane,
+    measure_columns,
+    set_pulls,
+)
 from hornbeam.grow.oblique.plane import N_BINS, Cut, PlaneRows, best_parallel_cut
 from hornbeam.grow.parameters import Parameters
-from hornbeam.grow.search.chance import chance_unit
-from hornbeam.grow.search.tally import N_VECTORS, NO_GAIN, Tally, clear, copy, start_tally
+from hornbeam.grow.search.candidate import NO_GAIN
+from hornbeam.grow.search.tally import N_VECTORS, Tally, start_tally
+from hornbeam.objectives.base.criterion import Criterion, add_place, clear, copy
 from hornbeam.runtime.jit import inlined, jitable, kernel
 from hornbeam.tree.arrays import LINEAR, UNKNOWN
 
@@ -47,8 +54,16 @@ class ObliqueSearch:
         for column, j in enumerate(features):
             self.X[:, column] = sample.table.columns[j]
 
-    def improve(self, level: Level, largest: int, class_weight: np.ndarray, rules: Parameters, found: Tests) -> None:
-        size, width = self.max_terms + 1, len(class_weight)
+    def improve(
+        self,
+        level: Level,
+        largest: int,
+        criterion: Criterion,
+        parameters: Parameters,
+        allowed: np.ndarray,
+        found: Tests,
+    ) -> None:
+        size, width = self.max_terms + 1, criterion.n_sums()
         scratch = Scratch(
             np.empty((N_VECTORS, width)),
             np.empty((size + 1, largest)),
@@ -59,7 +74,16 @@ class ObliqueSearch:
             np.empty((3, size)),
             np.empty(size - 1, np.int64),
         )
-        _improve(level, self.X, self.features, class_weight, rules, scratch, found)
+        _improve(
+            level,
+            self.X,
+            self.features,
+            criterion,
+            parameters,
+            np.ascontiguousarray(allowed[:, self.features]),
+            scratch,
+            found,
+        )
 
 
 @kernel
@@ -67,78 +91,79 @@ def _improve(
     level: Level,
     X: np.ndarray,
     features: np.ndarray,
-    class_weight: np.ndarray,
-    rules: Parameters,
+    criterion: Criterion,
+    parameters: Parameters,
+    allowed: np.ndarray,
     scratch: Scratch,
     found: Tests,
 ) -> None:
-    for index in range(len(level.buds)):
-        bud = level.buds[index]
-        if not bud["n_children"]:
+    for index in range(len(level.nodes)):
+        node = level.nodes[index]
+        if not node["n_children"]:
             continue
-        start, stop = bud["start"], bud["stop"]
-        tally = start_tally(scratch.vectors, rules.criterion, level.stats[index], class_weight)
-        price = PRICE_IN_CHANCE_UNITS * chance_unit(tally, rules.criterion, bud) + PRICE_IN_GAIN * bud["gain"]
-        price += tolerance(bud)
-        if bud["gain"] + price >= bud["impurity"]:
+        start, stop = node["start"], node["stop"]
+        tally = start_tally(scratch.vectors, criterion, level.stats[index], level.sums[index])
+        price = PRICE_IN_CHANCE_UNITS * tally.criterion.chance_unit(node, tally.total) + PRICE_IN_GAIN * node["gain"]
+        price += tolerance(node)
+        if node["gain"] + price >= node["impurity"]:
             continue
-        rows, weights, target = level.rows.row[start:stop], level.rows.weight[start:stop], level.rows.target[start:stop]
-        node = PlaneRows(rows, weights, target, scratch.lines[2:], scratch.lines[0, : len(rows)], scratch.bins)
+        numbers, heights = level.rows.row[start:stop], scratch.lines[0, : stop - start]
+        run = PlaneRows(numbers, rows_of(level.rows, node), scratch.lines[2:], heights, scratch.bins)
         branch = level.rows.branch[start:stop]
-        _tally_split(node, branch, rules.criterion, tally)
-        n_terms = _add_columns(X, node, tally, rules, bud, price, scratch)
+        _tally_split(run, branch, tally)
+        measure_columns(X, run, allowed[node["context"]], scratch.moments)
+        n_terms = _add_columns(X, run, tally, parameters, node, price, scratch)
         if n_terms < 2:
             continue
         plane = scratch.planes[1, : n_terms + 1]
-        needed = bud["gain"] + (n_terms - 1) * price
-        cut = _polish(node, plane, scratch.planes[2, : n_terms + 1], needed, tally, rules, bud)
+        needed = node["gain"] + (n_terms - 1) * price
+        cut = _polish(run, plane, scratch.planes[2, : n_terms + 1], needed, tally, parameters, node)
         if cut.gain > needed:
-            _adopt(X, features, node, plane, cut, bud, scratch, branch, found)
+            _adopt(X, features, run, plane, cut, node, scratch, branch, found)
 
 
 @inlined
-def _tally_split(node: PlaneRows, branch: np.ndarray, criterion: int, tally: Tally) -> None:
+def _tally_split(run: PlaneRows, branch: np.ndarray, tally: Tally) -> None:
     clear(tally.pool)
     clear(tally.best_left)
     for place in range(len(branch)):
-        add_row(criterion, tally.pool, node.target[place], weight_at(node.weights, place))
+        add_place(tally.criterion, tally.pool, run.rows, place)
         if branch[place] == 0:
-            add_row(criterion, tally.best_left, node.target[place], weight_at(node.weights, place))
+            add_place(tally.criterion, tally.best_left, run.rows, place)
 
 
 @jitable
 def _add_columns(
-    X: np.ndarray, node: PlaneRows, tally: Tally, rules: Parameters, bud: Any, price: float, scratch: Scratch
+    X: np.ndarray, run: PlaneRows, tally: Tally, parameters: Parameters, node: Any, price: float, scratch: Scratch
 ) -> int:
     """Add columns one by one, for as long as each repays its price. Returns the plane's number of terms."""
-    fit = LogisticFit(scratch.lines[1, : len(node.rows)], scratch.system, scratch.moments)
+    fit = LogisticFit(scratch.lines[1, : len(run.numbers)], scratch.system, scratch.moments)
     plane, kept, trial = scratch.planes[0], scratch.planes[1], scratch.planes[2]
-    measure_columns(X, node, fit.moments)
-    set_pulls(node, tally, rules.criterion, fit.pulls)
+    set_pulls(run, tally, fit.pulls)
     clear(plane)
-    refit(node, fit, plane[:1])
+    fit_plane(run, fit, plane[:1])
     best, best_terms = NO_GAIN, 0
     for n_terms in range(1, len(plane)):
-        column = best_new_column(X, node, fit, plane[:n_terms], scratch.chosen[: n_terms - 1])
+        column = best_new_column(X, run, fit, plane[:n_terms], scratch.chosen[: n_terms - 1])
         if column == NO_COLUMN:
             break
         scratch.chosen[n_terms - 1] = column
-        for place in range(len(node.rows)):
-            standard = (X[node.rows[place], column] - fit.moments[0, column]) * fit.moments[1, column]
-            node.values[n_terms - 1, place] = standard
-        refit(node, fit, plane[: n_terms + 1])
+        for place in range(len(run.numbers)):
+            standard = (X[run.numbers[place], column] - fit.moments[0, column]) * fit.moments[1, column]
+            run.values[n_terms - 1, place] = standard
+        fit_plane(run, fit, plane[: n_terms + 1])
         if n_terms == 1:
             continue
         _normalise(plane, trial[: n_terms + 1])
-        cut = best_parallel_cut(node, trial[: n_terms + 1], 1.0, tally, rules, bud)
-        if cut.gain - n_terms * price <= best + tolerance(bud):
+        cut = best_parallel_cut(run, trial[: n_terms + 1], 1.0, tally, parameters, node)
+        if cut.gain - n_terms * price <= best + tolerance(node):
             break
         best, best_terms = cut.gain - n_terms * price, n_terms
         copy(trial, kept)
         kept[0] -= cut.height
         if n_terms + 1 < len(plane):
-            set_pulls(node, tally, rules.criterion, fit.pulls)
-            refit(node, fit, plane[: n_terms + 1])
+            set_pulls(run, tally, fit.pulls)
+            fit_plane(run, fit, plane[: n_terms + 1])
     return best_terms
 
 
@@ -153,22 +178,22 @@ def _normalise(plane: np.ndarray, unit: np.ndarray) -> None:
 
 @jitable
 def _polish(
-    node: PlaneRows, plane: np.ndarray, trial: np.ndarray, needed: float, tally: Tally, rules: Parameters, bud: Any
+    run: PlaneRows, plane: np.ndarray, trial: np.ndarray, needed: float, tally: Tally, parameters: Parameters, node: Any
 ) -> Cut:
     """Tilt the plane by ever smaller steps while the criterion itself improves. The best cut ends up at height 0."""
     step = FIRST_TILT
-    best = best_parallel_cut(node, plane, 0.25, tally, rules, bud)
+    best = best_parallel_cut(run, plane, 0.25, tally, parameters, node)
     plane[0] -= best.height
     # More rows can tell smaller tilts apart.
-    for _ in range(int(math.log2(bud["weight"] + 1) + 1e-9) - 1):
+    for _ in range(int(math.log2(node["weight"] + 1) + 1e-9) - 1):
         if step < LAST_HOPEFUL_TILT and best.gain <= needed:
             break
         for term in range(1, len(plane)):
             for sign in (1.0, -1.0):
                 copy(plane, trial)
                 trial[term] += sign * step
-                cut = best_parallel_cut(node, trial, 2 * step, tally, rules, bud)
-                if cut.gain > best.gain + 1000 * tolerance(bud):
+                cut = best_parallel_cut(run, trial, 2 * step, tally, parameters, node)
+                if cut.gain > best.gain + 1000 * tolerance(node):
                     best = cut
                     trial[0] -= cut.height
                     _normalise(trial, plane)
@@ -181,10 +206,10 @@ def _polish(
 def _adopt(
     X: np.ndarray,
     features: np.ndarray,
-    node: PlaneRows,
+    run: PlaneRows,
     plane: np.ndarray,
     cut: Cut,
-    bud: Any,
+    node: Any,
     scratch: Scratch,
     branch: np.ndarray,
     found: Tests,
@@ -203,17 +228,17 @@ def _adopt(
     for place in range(len(branch)):
         height = plane[0]
         for i in range(n_terms):
-            height += plane[i + 1] * node.values[i, place]
+            height += plane[i + 1] * run.values[i, place]
         sides[place] = UNKNOWN if math.isnan(height) else int(height > 0) ^ flipped
-    threshold = shorten(X, node.rows, sides, exact, terms, scratch.places[1])
+    threshold = shorten(X, run.numbers, sides, exact, terms, scratch.places[1])
     if math.isnan(threshold):
         return
     for place in range(len(branch)):
         branch[place] = sides[place]
     for i in range(n_terms):
         terms[i]["key"] = features[terms[i]["key"]]
-    test = found.tests[bud["first_test"]]
+    test = found.tests[node["first_test"]]
     claim_items(found, test, n_terms)
     test["kind"], test["feature"], test["threshold"] = LINEAR, terms[0]["key"], threshold
-    test["score"], bud["gain"] = cut.gain / bud["mass"], cut.gain
-    bud["missing_branch"] = UNKNOWN if cut.missing_branch == UNKNOWN else cut.missing_branch ^ flipped
+    test["others"], test["score"], node["gain"] = 0, cut.gain / node["mass"], cut.gain
+    node["missing_branch"] = UNKNOWN if cut.missing_branch == UNKNOWN else cut.missing_branch ^ flipped

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.grow.criteria import SQUARED_ERROR, mass
-from hornbeam.grow.level import weight_at
 from hornbeam.grow.oblique.plane import PlaneRows
-from hornbeam.grow.search.tally import Tally, clear
+from hornbeam.grow.search.tally import Tally
+from hornbeam.objectives.base.criterion import clear, weight_at
 from hornbeam.runtime.jit import inlined, jitable
 
 NEWTON_STEPS = 3  # each fit starts from the last
@@ -23,55 +22,44 @@ class LogisticFit(NamedTuple):
 
 
 @jitable
-def set_pulls(node: PlaneRows, tally: Tally, criterion: int, pulls: np.ndarray) -> None:
-    """Each row's fall in squared error under the right side's mean rather than that of `tally.best_left`."""
-    left, right, by_class = tally.best_left, tally.right, tally.left
-    for k in range(len(left)):
-        right[k] = tally.pool[k] - left[k]
-    left_mass, right_mass = mass(criterion, left, tally.class_weight), mass(criterion, right, tally.class_weight)
-    base = 0.0
-    for k in range(len(left)):
-        on_left, on_right = left[k] * tally.class_weight[k] / left_mass, right[k] * tally.class_weight[k] / right_mass
-        by_class[k] = on_right - on_left
-        base += (on_left - on_right) * (on_left + on_right) / 2
+def set_pulls(run: PlaneRows, tally: Tally, pulls: np.ndarray) -> None:
+    """What each row would gain on the right of the split whose left is `tally.best_left`."""
+    for k in range(len(tally.left)):
+        tally.left[k], tally.right[k] = tally.best_left[k], tally.pool[k] - tally.best_left[k]
+    tally.criterion.preferences(tally.left, tally.right, run.rows, pulls)
     rows = total = 0.0
     for place in range(len(pulls)):
-        if criterion == SQUARED_ERROR:
-            pull = by_class[1] * node.target[place] + base
-        else:
-            label = int(node.target[place])
-            pull = (by_class[label] + base) * tally.class_weight[label]
-        pulls[place] = pull * weight_at(node.weights, place)
-        rows += weight_at(node.weights, place)
+        pulls[place] *= weight_at(run.rows.weights, place)
+        rows += weight_at(run.rows.weights, place)
         total += abs(pulls[place])
     for place in range(len(pulls)):
         pulls[place] *= rows / total
 
 
 @jitable
-def measure_columns(X: np.ndarray, node: PlaneRows, moments: np.ndarray) -> None:
-    """A column that is constant in the node, or holds an infinity, is unusable."""
+def measure_columns(X: np.ndarray, run: PlaneRows, allowed: np.ndarray, moments: np.ndarray) -> None:
+    """A column that is constant in the node, holds an infinity or is not `allowed` is unusable."""
     mean, inverse, weight, spread = moments[0], moments[1], moments[2], moments[3]
     for line in range(4):
         clear(moments[line])
-    for place in range(len(node.rows)):
-        row, own = X[node.rows[place]], weight_at(node.weights, place)
+    for place in range(len(run.numbers)):
+        row, own = X[run.numbers[place]], weight_at(run.rows.weights, place)
         for j in range(len(row)):
             weight[j] += 0.0 if math.isnan(row[j]) else own
             mean[j] += 0.0 if math.isnan(row[j]) else own * row[j]
     for j in range(len(mean)):
         mean[j] /= weight[j]
-    for place in range(len(node.rows)):
-        row, own = X[node.rows[place]], weight_at(node.weights, place)
+    for place in range(len(run.numbers)):
+        row, own = X[run.numbers[place]], weight_at(run.rows.weights, place)
         for j in range(len(row)):
             spread[j] += own * _centred(row[j], mean[j], 1.0) ** 2
     for j in range(len(mean)):
         deviation = math.sqrt(spread[j] / weight[j])
-        inverse[j] = 1 / deviation if 1e-12 * abs(mean[j]) < deviation < math.inf else 0.0
+        inverse[j] = 1 / deviation if allowed[j] and 1e-12 * abs(mean[j]) < deviation < math.inf else 0.0
 
 
 @jitable
-def refit(node: PlaneRows, fit: LogisticFit, plane: np.ndarray) -> None:
+def fit_plane(run: PlaneRows, fit: LogisticFit, plane: np.ndarray) -> None:
     """Newton's method from the plane given. A gap counts as the column's mean."""
     size = len(plane)
     factor, gradient, point = fit.system, fit.system[-2, :size], fit.system[-1, :size]
@@ -80,8 +68,8 @@ def refit(node: PlaneRows, fit: LogisticFit, plane: np.ndarray) -> None:
             clear(factor[i])
             factor[i, i] = RIDGE
             gradient[i] = -RIDGE * plane[i]
-        for place in range(len(node.rows)):
-            residual, curvature = _row_terms(node, fit.pulls[place], plane, place, point)
+        for place in range(len(run.numbers)):
+            residual, curvature = _row_terms(run, fit.pulls[place], plane, place, point)
             for i in range(size):
                 gradient[i] += residual * point[i]
                 for j in range(i + 1):
@@ -101,8 +89,8 @@ def refit(node: PlaneRows, fit: LogisticFit, plane: np.ndarray) -> None:
 
 
 @jitable
-def best_new_column(X: np.ndarray, node: PlaneRows, fit: LogisticFit, plane: np.ndarray, chosen: np.ndarray) -> int:
-    """The column that the score test expects to improve the plane most, or NO_COLUMN. `refit` must have run."""
+def best_new_column(X: np.ndarray, run: PlaneRows, fit: LogisticFit, plane: np.ndarray, chosen: np.ndarray) -> int:
+    """The column that the score test expects to improve the plane most, or NO_COLUMN. `fit_plane` must have run."""
     size = len(plane)
     mean, inverse, gradient, own, cross = (
         fit.moments[0],
@@ -114,9 +102,9 @@ def best_new_column(X: np.ndarray, node: PlaneRows, fit: LogisticFit, plane: np.
     standard, point = fit.moments[4], fit.system[-1, :size]
     for line in range(2, len(fit.moments)):
         clear(fit.moments[line])
-    for place in range(len(node.rows)):
-        residual, curvature = _row_terms(node, fit.pulls[place], plane, place, point)
-        row = X[node.rows[place]]
+    for place in range(len(run.numbers)):
+        residual, curvature = _row_terms(run, fit.pulls[place], plane, place, point)
+        row = X[run.numbers[place]]
         for j in range(len(row)):
             standard[j] = _centred(row[j], mean[j], inverse[j])
             gradient[j] += residual * standard[j]
@@ -154,12 +142,12 @@ def _centred(value: float, mean: float, scale: float) -> float:
 
 
 @inlined
-def _row_terms(node: PlaneRows, pull: float, plane: np.ndarray, place: int, point: np.ndarray) -> tuple[float, float]:
+def _row_terms(run: PlaneRows, pull: float, plane: np.ndarray, place: int, point: np.ndarray) -> tuple[float, float]:
     """The row's residual and curvature. Its coordinates, after a leading 1, go in `point`."""
     point[0] = 1.0
     height = plane[0]
     for i in range(1, len(plane)):
-        point[i] = _centred(node.values[i - 1, place], 0.0, 1.0)
+        point[i] = _centred(run.values[i - 1, place], 0.0, 1.0)
         height += plane[i] * point[i]
     chance = 1 / (1 + math.exp(-max(height, -40.0)))
     return max(pull, 0.0) - abs(pull) * chance, abs(pull) * chance * (1 - chance)

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.grow.criteria import add_row, impurity
-from hornbeam.grow.level import tolerance, weight_at
+from hornbeam.grow.level import tolerance
 from hornbeam.grow.parameters import Parameters
-from hornbeam.grow.search.candidates import fill_pool
-from hornbeam.grow.search.tally import NO_GAIN, Limits, Tally, add, clear, copy, improve
+from hornbeam.grow.search.candidate import NO_GAIN
+from hornbeam.grow.search.tally import Limits, Tally, fill_pool, improve
+from hornbeam.objectives.base.criterion import NodeRows, add, add_place, clear, copy
 from hornbeam.runtime.jit import inlined, jitable
 from hornbeam.tree.arrays import UNKNOWN
 
@@ -21,12 +21,11 @@ EDGE_OFFSET = 1 / math.pi
 class PlaneRows(NamedTuple):
     """A node's rows, by place."""
 
-    rows: np.ndarray
-    weights: np.ndarray
-    target: np.ndarray
+    numbers: np.ndarray  # in the sample
+    rows: NodeRows
     values: np.ndarray  # terms × places: the chosen columns, standardised, with NaN for gaps
     heights: np.ndarray  # above the plane last measured
-    bins: np.ndarray  # bins × statistics, and then each bin's count
+    bins: np.ndarray  # bins × sums, and then each bin's count
 
 
 class Cut(NamedTuple):
@@ -37,30 +36,28 @@ class Cut(NamedTuple):
 
 @jitable
 def best_parallel_cut(
-    node: PlaneRows, plane: np.ndarray, width: float, tally: Tally, rules: Parameters, bud: Any
+    run: PlaneRows, plane: np.ndarray, width: float, tally: Tally, parameters: Parameters, node: Any
 ) -> Cut:
     """`plane` is an offset and then the coefficients. Cuts are tried most finely within `width` of it.
 
     Binning the heights spares a sort. The best cut's left side stays in `tally.best_left`.
     """
-    heights, bins = node.heights, node.bins
+    heights, bins = run.heights, run.bins
     for place in range(len(heights)):
         heights[place] = plane[0]
     for term in range(len(plane) - 1):
-        values = node.values[term]
+        values = run.values[term]
         for place in range(len(heights)):
             heights[place] += plane[term + 1] * values[place]
     clear(tally.missing)
     for place in range(len(heights)):
-        stats = tally.missing
+        sums = tally.missing
         if not math.isnan(heights[place]):
-            stats = bins[_bin_of(heights[place], width)]
-            stats[-1] = 1.0
-        add_row(rules.criterion, stats, node.target[place], weight_at(node.weights, place))
-    place_gaps = fill_pool(tally, rules)
-    limits = Limits(
-        rules.criterion, rules.min_leaf, impurity(rules.criterion, tally.pool, tally.class_weight), tolerance(bud)
-    )
+            sums = bins[_bin_of(heights[place], width)]
+            sums[-1] = 1.0
+        add_place(tally.criterion, sums, run.rows, place)
+    place_gaps = fill_pool(tally, parameters)
+    limits = Limits(parameters.min_leaf, tally.criterion.impurity(tally.pool), tolerance(node))
     best = Cut(NO_GAIN, 0.0, UNKNOWN)
     for side in range(2 if place_gaps else 1):
         clear(tally.left)

@@ -4,17 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.grow.choose import Tests, assign, claim_items
-from hornbeam.grow.columns.histograms import Bins, Workspace, fill_histogram, take_bins
+from hornbeam.grow.choose import Tests, assign, claim_items, start_test
+from hornbeam.grow.columns.histograms import Bins, Workspace, coded_slots, count_columns, take_bins
 from hornbeam.grow.columns.prepare import SORTED, Columns
-from hornbeam.grow.columns.sorting import FLAG_BITS, GAP, NEW_VALUE
-from hornbeam.grow.criteria import GINI
-from hornbeam.grow.level import Level, weight_at
+from hornbeam.grow.level import Level
 from hornbeam.grow.parameters import JUST_UNDER
-from hornbeam.grow.search.candidates import coded_slots
-from hornbeam.grow.search.tally import NO_GAIN
+from hornbeam.grow.search.candidate import CUT, NO_GAIN, SUBSET
+from hornbeam.objectives.base.criterion import FLAG_BITS, GAP, NEW_VALUE, NodeRows, weight_at
+from hornbeam.objectives.classes import GINI, ClassCriterion
 from hornbeam.runtime.jit import inlined, jitable, kernel
-from hornbeam.tree.arrays import CUT, LINEAR, SUBSET, TIE, UNKNOWN
+from hornbeam.tree.arrays import LINEAR, TIE, UNKNOWN
 
 MAX_SURROGATES = 5
 MIN_SIDE = 2 * JUST_UNDER
@@ -26,9 +25,9 @@ LEFT, NEITHER, RIGHT = 0, 1, 2
 @kernel
 def mark_sides(level: Level, sides: np.ndarray) -> None:
     """Make each row's side its target, and sum each node's weight by side."""
-    for index in range(len(level.buds)):
-        bud = level.buds[index]
-        for place in range(bud["start"], bud["stop"] if bud["n_children"] else 0):
+    for index in range(len(level.nodes)):
+        node = level.nodes[index]
+        for place in range(node["start"], node["stop"] if node["n_children"] else 0):
             branch = level.rows.branch[place]
             side = NEITHER if branch == UNKNOWN else RIGHT * branch
             level.rows.target[place] = side
@@ -46,27 +45,37 @@ def search_surrogates(
 ) -> None:
     """Each feature's closest mimic. Its `gain` is the weight that agrees, and its `missing_branch` its flip."""
     slots = coded_slots(columns, features)
-    for index in range(len(level.buds)):
-        bud = level.buds[index]
-        if not bud["n_children"]:
+    for index in range(len(level.nodes)):
+        node = level.nodes[index]
+        if not node["n_children"]:
             continue
-        start, stop = bud["start"], bud["stop"]
+        start, stop = node["start"], node["stop"]
         rows, weights, side = level.rows.row[start:stop], level.rows.weight[start:stop], level.rows.target[start:stop]
-        fill_histogram(columns, slots, GINI, 3, rows, side, weights, space.histogram)
+        _count_sides(level, node, columns, slots, space)
         for feature in range(features[0], features[1]):
             column, candidate = columns.info[feature], candidates[index, feature]
             candidate["gain"], candidate["kind"], candidate["missing_branch"] = NO_GAIN, CUT, 0
             if column["slot"] == SORTED:
                 entries = level.rows.entries[feature, start:stop]
-                _mimic_entries(entries, side, weights, sides[index], TIE * bud["weight"], candidate)
+                _mimic_entries(entries, side, weights, sides[index], TIE * node["weight"], candidate)
                 continue
             bins = take_bins(columns, column["slot"], rows, space, space.vectors[0, :3])
             if column["is_unordered"]:
                 candidate["gain"], candidate["kind"] = 0.0, SUBSET
                 for i in range(len(bins.codes)):
-                    candidate["gain"] += max(bins.stats[i, LEFT], bins.stats[i, RIGHT])
+                    candidate["gain"] += max(bins.sums[i, LEFT], bins.sums[i, RIGHT])
             else:
-                _mimic_bins(bins, TIE * bud["weight"], candidate)
+                _mimic_bins(bins, TIE * node["weight"], candidate)
+
+
+@inlined
+def _count_sides(level: Level, node: Any, columns: Columns, slots: tuple[int, int], space: Workspace) -> None:
+    """The three sides are counted as classes would be."""
+    start, stop, rows = node["start"], node["stop"], level.rows
+    sides = NodeRows(rows.target[start:stop], rows.weight[start:stop], rows.target[:0])
+    count_columns(
+        ClassCriterion(space.vectors[0, :3], GINI), columns, slots, rows.row[start:stop], sides, space.histogram
+    )
 
 
 @inlined
@@ -109,69 +118,73 @@ def _mimic_entries(
 def _mimic_bins(bins: Bins, tie: float, candidate: Any) -> None:
     lefts = rights = below = lead = 0.0
     for i in range(len(bins.codes)):
-        lefts += bins.stats[i, LEFT]
-        rights += bins.stats[i, RIGHT]
+        lefts += bins.sums[i, LEFT]
+        rights += bins.sums[i, RIGHT]
     for i in range(len(bins.codes) - 1):
-        below += bins.stats[i, LEFT] + bins.stats[i, RIGHT]
-        lead += bins.stats[i, LEFT] - bins.stats[i, RIGHT]
+        below += bins.sums[i, LEFT] + bins.sums[i, RIGHT]
+        lead += bins.sums[i, LEFT] - bins.sums[i, RIGHT]
         if min(below, lefts + rights - below) >= MIN_SIDE:
             _consider(lead, lefts, rights, tie, bins.codes[i], bins.codes[i + 1], candidate)
 
 
 @kernel
 def adopt_surrogates(
-    level: Level, columns: Columns, sides: np.ndarray, candidates: np.ndarray, space: Workspace, found: Tests
+    level: Level,
+    columns: Columns,
+    allowed: np.ndarray,
+    sides: np.ndarray,
+    candidates: np.ndarray,
+    space: Workspace,
+    found: Tests,
 ) -> None:
     """Keep the mimics that beat sending every row to the heavier side, and route the unknown rows by them."""
-    for index in range(len(level.buds)):
-        bud = level.buds[index]
-        if not bud["n_children"]:
+    for index in range(len(level.nodes)):
+        node = level.nodes[index]
+        if not node["n_children"]:
             continue
-        tie = TIE * bud["weight"]
+        tie = TIE * node["weight"]
         decided = sides[index, LEFT] + sides[index, RIGHT]
         heavier = int(sides[index, RIGHT] > sides[index, LEFT] + tie)
         majority = sides[index, RIGHT * heavier]
-        bud["missing_branch"] = heavier
-        primary = found.tests[bud["first_test"]]
+        node["missing_branch"] = heavier
+        primary = found.tests[node["first_test"]]
         if primary["kind"] != LINEAR:
             candidates[index, primary["feature"]]["gain"] = NO_GAIN
-        while bud["n_tests"] <= MAX_SURROGATES:
+        while node["n_tests"] <= MAX_SURROGATES:
             chosen, best = -1, majority + MIN_ADJUSTED_AGREEMENT * (decided - majority)
             for feature in range(candidates.shape[1]):
-                if candidates[index, feature]["gain"] > best + tie:
+                if candidates[index, feature]["gain"] > best + tie and allowed[node["context"], feature]:
                     chosen, best = feature, candidates[index, feature]["gain"]
             if chosen < 0:
                 break
-            candidate, test = candidates[index, chosen], found.tests[bud["first_test"] + bud["n_tests"]]
+            candidate, test = candidates[index, chosen], found.tests[node["first_test"] + node["n_tests"]]
             candidate["gain"] = NO_GAIN
-            bud["n_tests"] += 1
-            test["kind"], test["feature"], test["flipped"] = candidate["kind"], chosen, candidate["missing_branch"]
-            test["low"], test["high"], test["score"] = candidate["low"], candidate["high"], best / decided
-            if test["kind"] == SUBSET:
-                _name_sides(level, bud, columns, space, test, found)
-            assign(level.rows, bud, columns, test, found.items, space.bin_numbers[2])
+            node["n_tests"] += 1
+            test["feature"], test["flipped"], test["score"] = chosen, candidate["missing_branch"], best / decided
+            start_test(candidate, test)
+            if candidate["kind"] == SUBSET:
+                _name_sides(level, node, columns, space, test, found)
+            assign(level.rows, node, columns, test, found.items, space.bin_numbers[2])
 
 
 @jitable
-def _name_sides(level: Level, bud: Any, columns: Columns, space: Workspace, test: Any, found: Tests) -> None:
+def _name_sides(level: Level, node: Any, columns: Columns, space: Workspace, test: Any, found: Tests) -> None:
     """Send each category the way that most of its rows went, or in a tie the way that most of all categories' did.
 
     One with no decided rows stays unknown.
     """
-    start, stop, slot = bud["start"], bud["stop"], columns.info[test["feature"]]["slot"]
-    rows, weights, side = level.rows.row[start:stop], level.rows.weight[start:stop], level.rows.target[start:stop]
-    fill_histogram(columns, (slot, slot + 1), GINI, 3, rows, side, weights, space.histogram)
+    rows, slot = level.rows.row[node["start"] : node["stop"]], columns.info[test["feature"]]["slot"]
+    _count_sides(level, node, columns, (slot, slot + 1), space)
     bins = take_bins(columns, slot, rows, space, space.vectors[0, :3])
     lead = 0.0
     for i in range(len(bins.codes)):
-        lead += bins.stats[i, RIGHT] - bins.stats[i, LEFT]
-    heavier, count = int(lead > TIE * bud["weight"]), 0
+        lead += bins.sums[i, RIGHT] - bins.sums[i, LEFT]
+    heavier, count = int(lead > TIE * node["weight"]), 0
     for i in range(len(bins.codes)):
-        lefts, rights = bins.stats[i, LEFT], bins.stats[i, RIGHT]
-        space.bin_numbers[2, bins.codes[i]] = UNKNOWN
+        lefts, rights = bins.sums[i, LEFT], bins.sums[i, RIGHT]
         if lefts + rights > 0:
             item = found.items[found.n_items[0] + count]
             item["key"] = bins.codes[i] - 1
-            item["value"] = heavier if abs(lefts - rights) <= TIE * bud["weight"] else int(rights > lefts)
+            item["value"] = heavier if abs(lefts - rights) <= TIE * node["weight"] else int(rights > lefts)
             count += 1
     claim_items(found, test, count)

@@ -1,20 +1,21 @@
-"""The running statistics of a search at one node, and the gain of the two-way split that they describe."""
+"""The running sums of a search at one node, and the gain of the two-way split that they describe."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.grow.criteria import SQUARED_ERROR, impurity, size
+from hornbeam.grow.parameters import LEARNED, Parameters
+from hornbeam.grow.search.candidate import NO_GAIN
+from hornbeam.objectives.base.criterion import Criterion, add, copy
 from hornbeam.runtime.jit import inlined
 
-NO_GAIN = -np.inf
-N_VECTORS = 11
+N_VECTORS = 10
 
 
 class Tally(NamedTuple):
-    """Each has an entry for every statistic in use: the classes present at the node, or two for regression."""
+    """Each array has an entry for every sum in use at the node."""
 
-    class_weight: np.ndarray
+    criterion: Any  # the node's own
     total: np.ndarray
     missing: np.ndarray  # rows that lack the feature
     pool: np.ndarray  # the rows being split: the known ones, or all if the missing ones are to take a side
@@ -22,70 +23,55 @@ class Tally(NamedTuple):
     right: np.ndarray
     best_left: np.ndarray  # of the best split in this scan
     kept_left: np.ndarray  # and in all the scans of this feature
-    spare: np.ndarray  # 3 × statistics
+    spare: np.ndarray  # 3 × sums
 
 
 class Limits(NamedTuple):
     """What a split must meet."""
 
-    criterion: int
     min_side: float
     pool_impurity: float
     tolerance: float
 
 
 @inlined
-def start_tally(vectors: np.ndarray, criterion: int, stats: np.ndarray, class_weight: np.ndarray) -> Tally:
-    width = 0
-    for k in range(len(stats)):
-        if criterion == SQUARED_ERROR or stats[k] > 0:
-            vectors[0, width] = class_weight[k]
-            vectors[1, width] = stats[k]
-            width += 1
+def start_tally(vectors: np.ndarray, criterion: Criterion, stats: np.ndarray, sums: np.ndarray) -> Tally:
+    here = criterion.at_node(stats, vectors[0])
+    width = here.n_sums()
     return Tally(
-        vectors[0, :width],
+        here,
+        sums[:width],
         vectors[1, :width],
         vectors[2, :width],
         vectors[3, :width],
         vectors[4, :width],
         vectors[5, :width],
         vectors[6, :width],
-        vectors[7, :width],
-        vectors[8:],
+        vectors[7:],
     )
 
 
 @inlined
-def clear(stats: np.ndarray) -> None:
-    for k in range(len(stats)):
-        stats[k] = 0.0
-
-
-@inlined
-def copy(source: np.ndarray, stats: np.ndarray) -> None:
-    for k in range(len(stats)):
-        stats[k] = source[k]
-
-
-@inlined
-def add(source: np.ndarray, times: float, stats: np.ndarray) -> None:
-    for k in range(len(stats)):
-        stats[k] += times * source[k]
+def fill_pool(tally: Tally, parameters: Parameters) -> bool:
+    """Set the rows to be split. Returns whether there are gaps among them, to be given a branch."""
+    place_gaps = parameters.missing == LEARNED and tally.criterion.size(tally.missing) > 0
+    copy(tally.total, tally.pool)
+    if not place_gaps:
+        add(tally.missing, -1.0, tally.pool)
+    return place_gaps
 
 
 @inlined
 def split_gain(tally: Tally, limits: Limits) -> float:
-    """The gain of sending `tally.left` one way and the rest of the pool the other, if both sides are large enough."""
-    for k in range(len(tally.right)):
-        tally.right[k] = tally.pool[k] - tally.left[k]
-    if (
-        limits.min_side > 0
-        and min(size(limits.criterion, tally.left), size(limits.criterion, tally.right)) < limits.min_side
-    ):
+    """The gain of sending `tally.left` one way and the rest of the pool the other, if both sides may be nodes."""
+    criterion, pool, left, right = tally.criterion, tally.pool, tally.left, tally.right
+    for k in range(len(right)):
+        right[k] = pool[k] - left[k]
+    if limits.min_side > 0 and min(criterion.size(left), criterion.size(right)) < limits.min_side:
         return NO_GAIN
-    left = impurity(limits.criterion, tally.left, tally.class_weight)
-    right = impurity(limits.criterion, tally.right, tally.class_weight)
-    return limits.pool_impurity - (left + right)
+    if not (criterion.allows(left, pool) and criterion.allows(right, pool)):
+        return NO_GAIN
+    return limits.pool_impurity - (criterion.impurity(left) + criterion.impurity(right))
 
 
 @inlined

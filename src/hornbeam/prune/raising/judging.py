@@ -1,11 +1,10 @@
 """Comparing each node as a leaf, as its subtree, and as its largest branch given all its rows."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from hornbeam.grow.search.tally import add, clear, copy
+from hornbeam.objectives.base.criterion import add, clear, copy, weight_at
 from hornbeam.prune.raising.runs import NO_ROOM, State, count_classes, divide_run
 from hornbeam.prune.upper_bound import Bound, estimated_errors
 from hornbeam.runtime.jit import inlined, kernel
@@ -34,7 +33,7 @@ def judge_nodes(
                 return NO_ROOM
             steps += run["stop"] - run["start"]
             if n_children == 0:
-                count_classes(state.arena[run["start"] : run["stop"]], state.counts[node])
+                count_classes(run, state, state.counts[node])
                 note["cost"] = estimated_errors(state.counts[node], bound)
             note["is_divided"] = n_children > 0
             stack[0] -= n_children == 0
@@ -46,7 +45,7 @@ def judge_nodes(
         for child in range(first, first + n_children):
             add(state.counts[state.stand_ins[child]], 1.0, state.counts[node])
             as_subtree += state.notes[state.stand_ins[child]]["cost"]
-            if runs[child]["known"] >= runs[largest]["known"] * (1 - TIE):
+            if runs[child]["weight"] >= runs[largest]["weight"] * (1 - TIE):
                 largest = child
         as_leaf = estimated_errors(state.counts[node], bound)
         as_branch, trial_steps = as_leaf, 0
@@ -88,7 +87,7 @@ def _try_all_rows(
         node, run = state.stand_ins[at], runs[at]
         steps += run["stop"] - run["start"]
         if not _is_split(routes, state, node):
-            count_classes(state.arena[run["start"] : run["stop"]], state.trial_counts[node])
+            count_classes(run, state, state.trial_counts[node])
             errors += estimated_errors(state.trial_counts[node], bound)
             continue
         if divide_run(routes, X, node, at, runs, state) == NO_ROOM:
@@ -113,21 +112,21 @@ def _try_other_rows(
     changed[0] = 0
     for first, stop in ((whole["start"], own["start"]), (own["stop"], whole["stop"])):
         while first < stop and errors <= limit:
-            entries = state.arena[first : min(first + TRIAL_BLOCK, stop)]
-            first += len(entries)
-            steps += _find_leaves(routes, X, top, entries, state)
-            for i in range(len(entries)):
-                errors += _add_to_leaf(state.row_block[0, i], entries[i], bound, state)
+            rows = state.rows[first : min(first + TRIAL_BLOCK, stop)]
+            steps += _find_leaves(routes, X, top, rows, state)
+            for i in range(len(rows)):
+                errors += _add_to_leaf(state.row_block[0, i], first + i, bound, state)
+            first += len(rows)
     for i in range(changed[0]):
         state.notes[changed[1 + i]]["is_changed"] = False
     return errors, steps
 
 
 @inlined
-def _find_leaves(routes: Routes, X: np.ndarray, top: int, entries: np.ndarray, state: State) -> int:
-    """Take a row_block of rows down from `top`. Returns the steps that this took."""
+def _find_leaves(routes: Routes, X: np.ndarray, top: int, rows: np.ndarray, state: State) -> int:
+    """Take a block of rows down from `top`. Returns the steps that this took."""
     ends, moving = state.row_block[0], state.row_block[1]
-    count, steps = len(entries), 0
+    count, steps = len(rows), 0
     for i in range(count):
         ends[i], moving[i] = top, i
     while count:
@@ -135,7 +134,7 @@ def _find_leaves(routes: Routes, X: np.ndarray, top: int, entries: np.ndarray, s
         still = 0
         for lane in range(count):
             i = moving[lane]
-            branch = node_branch(routes, ends[i], X, entries[i]["row"])
+            branch = node_branch(routes, ends[i], X, rows[i])
             ends[i] = state.stand_ins[routes.nodes[ends[i]]["first_child"] + branch]
             moving[still] = i
             still += int(_is_split(routes, state, ends[i]))
@@ -144,14 +143,14 @@ def _find_leaves(routes: Routes, X: np.ndarray, top: int, entries: np.ndarray, s
 
 
 @inlined
-def _add_to_leaf(leaf: int, entry: Any, bound: Bound, state: State) -> float:
-    """Returns what the row adds to the leaf's estimated errors."""
+def _add_to_leaf(leaf: int, place: int, bound: Bound, state: State) -> float:
+    """Returns what the row at this place in the arena adds to the leaf's estimated errors."""
     note, counts = state.notes[leaf], state.trial_counts[leaf]
     if not note["is_changed"]:
         note["is_changed"], note["trial_cost"] = True, note["cost"]
         copy(state.counts[leaf], counts)
         _push(state.stacks[1], leaf)
-    counts[entry["label"]] += entry["weight"]
+    counts[state.labels[state.rows[place]]] += weight_at(state.weights, place)
     before, note["trial_cost"] = note["trial_cost"], estimated_errors(counts, bound)
     return note["trial_cost"] - before
 

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.grow.search.tally import clear
+from hornbeam.objectives.base.criterion import clear, copy, weight_at
 from hornbeam.runtime.jit import inlined, jitable
-from hornbeam.tree.arrays import EVERY_BRANCH, Routes
-from hornbeam.tree.routing import node_branch
+from hornbeam.tree.arrays import Routes
+from hornbeam.tree.refit import route_run
+from hornbeam.tree.sharing import lay_out, share_out
 
 NO_ROOM = -1
 
-ENTRY = np.dtype([("row", "u4"), ("label", "u4"), ("weight", "f8")])
-RUN = np.dtype([("start", "i8"), ("stop", "i8"), ("top", "i8"), ("known", "f8")])  # `top`: the arena is free from here
+# `weight` is of the rows that the parent's split decides; the arena is free from `top` on.
+RUN = np.dtype([("start", "i8"), ("stop", "i8"), ("top", "i8"), ("weight", "f8")])
 NOTE = np.dtype(
     [
         ("as_leaf", "f8"),
@@ -39,8 +40,11 @@ class State(NamedTuple):
     stand_ins: np.ndarray  # the node that now stands in each node's place
     runs: np.ndarray  # 2 × places of RUN: the real ones, and those of a trial
     stacks: np.ndarray  # 2 × places, likewise; a stack's first entry is its height
-    arena: np.ndarray  # ENTRY
+    labels: np.ndarray  # by row of the sample
+    rows: np.ndarray  # the arena
+    weights: np.ndarray  # beside it; empty if every row counts once and none can be spread
     branches: np.ndarray  # scratch, by row of a run
+    places: np.ndarray  # likewise
     trial_counts: np.ndarray  # scratch, by leaf
     row_block: np.ndarray  # scratch, 2 × TRIAL_BLOCK: where each row is, and which still move
 
@@ -50,77 +54,27 @@ def divide_run(routes: Routes, X: np.ndarray, node: int, place: int, runs: np.nd
     """Give each of the node's children its run. Returns NO_ROOM, with the node's own run untouched, or 0."""
     run, first = runs[place], routes.nodes[node]["first_child"]
     family = runs[first : first + routes.nodes[node]["n_children"]]
-    entries, branches, arena = state.arena[run["start"] : run["stop"]], state.branches, state.arena
-    n_spread = 0
-    for i in range(len(entries)):
-        branches[i] = node_branch(routes, node, X, entries[i]["row"])
-        n_spread += int(branches[i] == EVERY_BRANCH)
-    if len(family) == 2 and n_spread == 0 and run["top"] + len(entries) <= len(arena):
-        _divide_in_two(entries, branches, arena[run["top"] :], run, family)
-        return 0
-    for branch in range(len(family)):
-        family[branch]["stop"], family[branch]["known"] = 0, 0.0
-    known = 0.0
-    for i in range(len(entries)):
-        if branches[i] != EVERY_BRANCH:
-            family[branches[i]]["stop"] += 1
-            family[branches[i]]["known"] += entries[i]["weight"]
-            known += entries[i]["weight"]
-    top = run["top"]
-    for branch in range(len(family)):
-        child = family[branch]
-        count = child["stop"] + n_spread * int(child["stop"] > 0 or known == 0)
-        child["start"] = child["stop"] = top
-        top += count
-    if top > len(arena):
+    rows, weights = state.rows[run["start"] : run["stop"]], state.weights[run["start"] : run["stop"]]
+    branches = state.branches[: len(rows)]
+    n_spread = route_run(routes, X, node, rows, weights, branches, family)
+    top = lay_out(family, n_spread, run["top"])
+    if top > len(state.rows):
         return NO_ROOM
-    for i in range(len(entries)):
-        if branches[i] != EVERY_BRANCH:
-            _append(arena, family, branches[i], entries, i, 1.0)
-            continue
-        for branch in range(len(family)):
-            if family[branch]["known"] > 0 or known == 0:
-                _append(
-                    arena, family, branch, entries, i, family[branch]["known"] / known if known else 1 / len(family)
-                )
-    shift = 0 if n_spread else run["top"] - run["start"]
-    for i in range(0 if n_spread else len(entries)):
-        entries[i] = arena[run["top"] + i]
-    for branch in range(len(family)):
-        family[branch]["start"] -= shift
-        family[branch]["stop"] -= shift
-        family[branch]["top"] = top if n_spread else run["top"]
+    share_out(rows, weights, branches, family, n_spread, state.rows, state.weights, state.places)
+    shift = 0
+    if not n_spread:
+        shift, top = run["top"] - run["start"], run["top"]
+        copy(state.rows[top:], rows)
+        copy(state.weights[top:], weights)
+    for i in range(len(family)):
+        family[i]["start"] -= shift
+        family[i]["stop"] -= shift
+        family[i]["top"] = top
     return 0
 
 
 @inlined
-def _divide_in_two(entries: np.ndarray, branches: np.ndarray, spare: np.ndarray, run: Any, family: np.ndarray) -> None:
-    """The common case, in one pass. Each row is written to both sides and kept on one, which needs no guess."""
-    n_right, left, right = 0, 0.0, 0.0
-    for i in range(len(entries)):
-        left += entries[i]["weight"] * (1 - branches[i])
-        right += entries[i]["weight"] * branches[i]
-        spare[n_right] = entries[i]
-        entries[i - n_right] = entries[i]
-        n_right += branches[i]
-    n_left = len(entries) - n_right
-    for i in range(n_right):
-        entries[n_left + i] = spare[i]
-    family[0] = family[1] = run
-    family[0]["stop"] = family[1]["start"] = run["start"] + n_left
-    family[0]["known"], family[1]["known"] = left, right
-
-
-@inlined
-def _append(arena: np.ndarray, family: np.ndarray, branch: int, entries: np.ndarray, i: int, share: float) -> None:
-    at = family[branch]["stop"]
-    arena[at] = entries[i]
-    arena[at]["weight"] = entries[i]["weight"] * share
-    family[branch]["stop"] = at + 1
-
-
-@inlined
-def count_classes(entries: np.ndarray, counts: np.ndarray) -> None:
+def count_classes(run: Any, state: State, counts: np.ndarray) -> None:
     clear(counts)
-    for i in range(len(entries)):
-        counts[entries[i]["label"]] += entries[i]["weight"]
+    for place in range(run["start"], run["stop"]):
+        counts[state.labels[state.rows[place]]] += weight_at(state.weights, place)

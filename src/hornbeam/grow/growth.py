@@ -1,0 +1,231 @@
+"""One tree in the making: the steps of a level, and how levels are shared among threads.
+
+While one node holds most of the rows, the threads share its features. After that each takes nodes of its own.
+"""
+
+from collections.abc import Callable
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.data.table import NO_WEIGHTS, Sample
+from hornbeam.grow.best_first import BestSplits
+from hornbeam.grow.choose import Tests, choose
+from hornbeam.grow.columns.histograms import Workspace, new_workspace
+from hornbeam.grow.columns.prepare import Columns
+from hornbeam.grow.divide import count_children, divide_entries, divide_rows
+from hornbeam.grow.level import MAX_NODES, TEST, Level, LevelRows, describe_level
+from hornbeam.grow.oblique.improve import ObliqueSearch
+from hornbeam.grow.parameters import BRANCH_EACH, SURROGATE, Parameters, make_parameters
+from hornbeam.grow.record import Record
+from hornbeam.grow.search.best_splits import search
+from hornbeam.grow.search.candidate import CANDIDATE
+from hornbeam.grow.search.row_scan import ScanSpace, new_scan_space
+from hornbeam.grow.search.surrogates import MAX_SURROGATES, adopt_surrogates, mark_sides, search_surrogates
+from hornbeam.objectives.base.objective import Objective, labels_of
+from hornbeam.runtime import progress
+from hornbeam.runtime.threads import ALONE, Team
+from hornbeam.tree.arrays import ITEM
+from hornbeam.tree.settings import Settings
+
+# A batch with more cells than this is halved and grown depth first, which keeps it in the cache and bounds the
+# memory that fractional rows take.
+BATCH_CELLS = 1 << 20
+# Less work than this is not worth handing to another thread.
+SHARED_CELLS = 1 << 16
+
+Spaces = tuple[Workspace, ScanSpace | None]
+
+
+class Setup(NamedTuple):
+    """What is the same for all the trees of one sample."""
+
+    sample: Sample
+    settings: Settings
+    objective: Objective
+    columns: Columns
+    oblique: ObliqueSearch | None
+    idle_spaces: list[Spaces]  # that no thread is using
+
+
+class Start(NamedTuple):
+    """The open nodes, and their rows one node after another."""
+
+    sizes: list[int]
+    depths: list[int]
+    allowed: np.ndarray  # nodes × features
+    rows: np.ndarray
+    weights: np.ndarray
+    entries: np.ndarray
+
+
+class Batch(NamedTuple):
+    """Some of a level's nodes, with the arrays that their children will use."""
+
+    level: Level
+    spare_row: np.ndarray
+    spare_weight: np.ndarray
+    moves: np.ndarray
+    n_open: int  # rows in nodes that may be split
+    largest: int  # and in the largest of those
+    share: float = 1.0  # of the whole tree's work, for showing progress
+
+
+class Growth:
+    def __init__(self, setup: Setup, start: Start, total_weight: float, max_leaves: int | None) -> None:
+        self.setup, self.columns, self.allowed = setup, setup.columns, start.allowed
+        self.criterion, self.labels = setup.objective.criterion, labels_of(setup.sample)
+        self.oblique = setup.oblique if setup.oblique and setup.oblique.max_terms > 1 else None
+        schema = setup.sample.schema
+        self.parameters = make_parameters(setup.settings, schema, setup.objective, total_weight)
+        self.n_features, self.n_sums = len(schema.features), self.criterion.n_sums()
+        self.most_categories = max(len(feature.categories) for feature in schema.features)
+        self.most_children = max(2, self.most_categories) if self.parameters.grouping == BRANCH_EACH else 2
+        self.by_levels = max_leaves is not None
+        n_splits = max(max_leaves - len(start.sizes), 1) if max_leaves is not None else 0
+        self.best_splits = BestSplits(n_splits) if n_splits and self.most_children == 2 else None
+        self.done = 0.0
+
+        self.record = Record(schema, setup.objective)
+        nodes, stats, _ = self.record.new_nodes(len(start.sizes))
+        for index, stop in enumerate(accumulate(start.sizes)):
+            node = nodes[index]
+            node["start"], node["stop"], node["ceiling"] = stop - start.sizes[index], stop, np.inf
+            node["depth"], node["context"] = start.depths[index], index
+        self.stack = [self._describe(nodes, stats, self._new_rows(start.rows, start.weights, start.entries))]
+
+    def run(self, team: Team) -> None:
+        while self.stack and (self.by_levels or self._is_lopsided(self.stack[0], team)):
+            batch = self.stack.pop()
+            self.stack = self._step(batch, team if batch.n_open * self.n_features > SHARED_CELLS else ALONE)
+        team.drain(lambda batch: self._halve(batch, team) or self._step(batch, ALONE), self.stack)
+
+    def search(self, level: Level, parameters: Parameters, team: Team, allowed: np.ndarray) -> np.ndarray:
+        """Nodes × features of CANDIDATE."""
+        found = np.empty((len(level.nodes), self.n_features), CANDIDATE)
+        self._by_features(
+            team,
+            lambda span, space, scan: search(
+                level, self.columns, self.criterion, parameters, allowed, span, space, scan, found
+            ),
+        )
+        return found
+
+    def choose(self, level: Level, parameters: Parameters, candidates: np.ndarray, found: Tests) -> int:
+        spaces = self._borrow_spaces()
+        n_children = choose(level, self.columns, self.criterion, parameters, candidates, *spaces, found)
+        self.setup.idle_spaces.append(spaces)
+        return int(n_children)
+
+    def _is_lopsided(self, batch: Batch, team: Team) -> bool:
+        return batch.largest * team.size > 1.5 * batch.n_open and batch.n_open * self.n_features > SHARED_CELLS
+
+    def _halve(self, batch: Batch, team: Team) -> list[Batch]:
+        """Two batches with about the same rows, if this one is too large or a thread is idle; else none."""
+        cells = batch.n_open * self.n_features
+        if batch.largest == batch.n_open or cells < (SHARED_CELLS if team.idle and not self.stack else BATCH_CELLS):
+            return []
+        nodes, stats, sums, rows = batch.level
+        sizes = (nodes["stop"] - nodes["start"]) * nodes["is_open"]
+        middle = 1 + int(np.abs(2 * np.cumsum(sizes[:-1]) - batch.n_open).argmin())
+        halves = []
+        for part in (slice(middle), slice(middle, None)):
+            n_open, largest = int(sizes[part].sum()), int(sizes[part].max())
+            level, share = Level(nodes[part], stats[part], sums[part], rows), batch.share * n_open / batch.n_open
+            halves.append(batch._replace(level=level, n_open=n_open, largest=largest, share=share))
+        return sorted(halves, key=lambda half: -half.n_open)
+
+    def _step(self, batch: Batch, team: Team) -> list[Batch]:
+        """Split the batch's nodes. Returns their children, if any may be split in turn."""
+        found, n_children = self._find_splits(batch, team) if batch.n_open else (None, 0)
+        if found is not None and n_children:
+            children, first_child = self._divide(batch, n_children, team)
+            self.record.add_splits(batch.level.nodes, found, first_child)
+            if children.n_open:
+                return [children]
+        self.done += batch.share
+        progress.report("growing", self.done)
+        return []
+
+    def _find_splits(self, batch: Batch, team: Team) -> tuple[Tests, int]:
+        level, parameters, n_nodes = batch.level, self.parameters, len(batch.level.nodes)
+        candidates = self.search(level, parameters, team, self.allowed)
+        tests_a_node = 1 + MAX_SURROGATES if parameters.missing == SURROGATE else 1
+        # A two-way split lists no more categories than it has rows.
+        n_items = tests_a_node * min(
+            n_nodes * self.most_categories, MAX_NODES if parameters.grouping == BRANCH_EACH else batch.n_open
+        )
+        n_items += n_nodes * self.oblique.max_terms if self.oblique else 0
+        found = Tests(np.zeros(n_nodes * tests_a_node, TEST), np.empty(n_items, ITEM), np.zeros(1, np.int64))
+        n_children = self.choose(level, parameters, candidates, found)
+        if self.oblique:
+            self.oblique.improve(level, batch.largest, self.criterion, parameters, self.allowed, found)
+        if parameters.missing == SURROGATE:
+            self._add_surrogates(level, team, candidates, found)
+        return found, n_children
+
+    def _add_surrogates(self, level: Level, team: Team, candidates: np.ndarray, found: Tests) -> None:
+        sides, columns = np.zeros((len(level.nodes), 3)), self.columns
+        mark_sides(level, sides)
+        self._by_features(
+            team, lambda span, space, _: search_surrogates(level, columns, sides, span, space, candidates)
+        )
+        self._by_features(
+            ALONE, lambda _, space, __: adopt_surrogates(level, columns, self.allowed, sides, candidates, space, found)
+        )
+
+    def _divide(self, batch: Batch, n_children: int, team: Team) -> tuple[Batch, int]:
+        parents, old = batch.level.nodes, batch.level.rows
+        nodes, stats, first_child = self.record.new_nodes(n_children)
+        n_places, n_spread = count_children(parents, old.branch, old.weight, self.parameters.missing, nodes)
+        if n_spread:
+            entries = np.empty((self.n_features, n_places), np.uint32)
+            rows = self._new_rows(np.empty(n_places, np.uint32), np.empty(n_places), entries)
+        else:
+            rows = LevelRows(batch.spare_row, batch.spare_weight, old.target, old.exposure, old.branch, old.entries)
+        divide_rows(parents, old, nodes, rows.row, rows.weight, not n_spread, batch.moves)
+        children = self._describe(nodes, stats, rows, None if n_spread else batch, batch.share)
+        if self.best_splits:
+            self.best_splits.close_hopeless(nodes)
+
+        def divide_span(span: tuple[int, int]) -> None:
+            spare = np.empty((n_places if n_spread else batch.largest) + 1, np.uint32)
+            cursors = np.empty((2, self.most_children), np.int64)
+            divide_entries(parents, old, nodes, rows.entries, self.columns.info, span, batch.moves, spare, cursors)
+
+        if children.n_open and self.columns.codes.shape[1] < self.n_features:
+            team.over(self.n_features, divide_span)
+        return children, first_child
+
+    def _describe(
+        self, nodes: np.ndarray, stats: np.ndarray, rows: LevelRows, before: Batch | None = None, share: float = 1.0
+    ) -> Batch:
+        """The nodes as a batch. It swaps arrays with the batch `before`, if it grew in that one's place."""
+        level = Level(nodes, stats, np.empty((len(nodes), self.n_sums)), rows)
+        n_open, largest = describe_level(level, self.criterion, self.labels, self.parameters)
+        if before:
+            spares = before.level.rows.row, before.level.rows.weight, before.moves
+        else:
+            spares = np.empty_like(rows.row), np.empty_like(rows.weight), np.empty_like(rows.row)
+        return Batch(level, *spares, int(n_open), int(largest), share)
+
+    def _new_rows(self, rows: np.ndarray, weights: np.ndarray, entries: np.ndarray) -> LevelRows:
+        exposure = np.empty(len(rows)) if len(self.labels.exposure) else NO_WEIGHTS
+        return LevelRows(rows, weights, np.empty(len(rows)), exposure, np.empty(len(rows), np.int32), entries)
+
+    def _by_features(self, team: Team, work: Callable[[tuple[int, int], Workspace, ScanSpace | None], None]) -> None:
+        def run(span: tuple[int, int]) -> None:
+            spaces = self._borrow_spaces()
+            work(span, *spaces)
+            self.setup.idle_spaces.append(spaces)
+
+        team.over(self.n_features, run)
+
+    def _borrow_spaces(self) -> Spaces:
+        try:
+            return self.setup.idle_spaces.pop()
+        except IndexError:
+            objective, columns = self.setup.objective, self.columns
+            scan = None if objective.has_sums else new_scan_space(objective, columns, len(self.setup.sample))
+            return new_workspace(columns.info, len(columns.bin_values), self.n_sums), scan

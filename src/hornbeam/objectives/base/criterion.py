@@ -1,0 +1,189 @@
+"""What kernels ask of an objective, and the form in which they hand it a node's rows."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from hornbeam.runtime.jit import inlined, method
+
+# An entry of a sorted column is a row's place in its node, shifted past two flags.
+NEW_VALUE = 1  # the value differs from the previous entry's, as every gap does
+GAP = 2  # the value is missing; these entries come last
+FLAG_BITS = 2
+
+MAX_EXHAUSTIVE = 10  # categories, all of whose subsets are tried where no order of them is sure to hold the best
+
+
+class Labels(NamedTuple):
+    """By row of the sample."""
+
+    target: np.ndarray
+    exposure: np.ndarray  # empty when every row has one unit
+
+
+class NodeRows(NamedTuple):
+    """By place in a node."""
+
+    target: np.ndarray
+    weights: np.ndarray  # empty when every row counts once
+    exposure: np.ndarray
+
+
+class Criterion:
+    """The base of a named tuple. `stats` is what a node keeps; `sums` add up over rows, and score its splits.
+
+    Sums may be relative to their node, so the methods below `at_node` are called on the criterion that it returns.
+    """
+
+    @method
+    def summarise(self, rows: NodeRows, stats: np.ndarray, spare: np.ndarray) -> None:
+        """Fill in a node's stats, which start at zero. `spare` has a whole number for each row."""
+        raise NotImplementedError
+
+    @method
+    def centre(self, target: np.ndarray, stats: np.ndarray, spare: np.ndarray) -> None:
+        """Restate the targets relative to their node. `spare` is as long as the sums."""
+
+    @method
+    def add_up(self, rows: NodeRows, stats: np.ndarray, sums: np.ndarray) -> tuple[float, float, float]:
+        """Fill in the sums of a node's centred rows. Returns its size, its mass, and its impurity times that mass."""
+        raise NotImplementedError
+
+    @method
+    def held_out_loss(self, table: np.ndarray, node: int, target: float, exposure: float) -> float:
+        """A row's loss at a node, from the objective's `loss_table`."""
+        raise NotImplementedError
+
+    @method
+    def narrow(self, stats: np.ndarray, whole: np.ndarray, in_use: np.ndarray) -> int:
+        """Copy those of the sums that a node with these stats has a use for. Returns their count."""
+        copy(whole, in_use[: len(whole)])
+        return len(whole)
+
+    @method
+    def at_node(self, stats: np.ndarray, spare: np.ndarray) -> Self:
+        """The criterion for one node's centred rows. It may keep `spare`, which is as long as the sums."""
+        return self
+
+    @method
+    def n_sums(self) -> int:
+        raise NotImplementedError
+
+    @method
+    def add_row(self, sums: np.ndarray, first: Any, weight: float, target: float, exposure: float) -> None:
+        """Add a row to the sums that start at `first`, which is unsigned to spare the check for negative indices."""
+        raise NotImplementedError
+
+    @method
+    def size(self, sums: np.ndarray) -> float:
+        """The number of rows, which size limits count."""
+        raise NotImplementedError
+
+    @method
+    def mass(self, sums: np.ndarray) -> float:
+        """The number of rows after class weights, which scores count."""
+        return self.size(sums)
+
+    @method
+    def impurity(self, sums: np.ndarray) -> float:
+        """Impurity times mass, less any term that is a plain sum over rows and so cancels in every gain."""
+        raise NotImplementedError
+
+    @method
+    def allows(self, side: np.ndarray, pool: np.ndarray) -> bool:
+        """Whether a part of the pool may become a node."""
+        return True
+
+    @method
+    def chance_unit(self, node: Any, sums: np.ndarray) -> float:
+        """The scale of a chance gain: at most about what a split fixed in advance gains if the target ignores it."""
+        return node["impurity"] / node["weight"]
+
+    @method
+    def exhaustive_limit(self) -> int:
+        """Up to how many categories every subset is tried; 0 if the best is a prefix by `sort_key`."""
+        return 0
+
+    @method
+    def find_direction(self, bins: np.ndarray, pool: np.ndarray, spare: np.ndarray) -> None:
+        """Put in the first line of `spare` whatever `sort_key` needs to know of all the bins."""
+
+    @method
+    def sort_key(self, sums: np.ndarray, direction: np.ndarray) -> float:
+        """By which categories are put in order, before their prefixes are tried."""
+        raise NotImplementedError
+
+    @method
+    def screen(self, pool: np.ndarray, spare: np.ndarray) -> Any:
+        """What `may_beat` and `skip` need to bound the gains in a pool. It may keep three lines of `spare`."""
+        raise NotImplementedError
+
+    @method
+    def may_beat(self, screen: Any, left: np.ndarray, best: float) -> bool:
+        """False only if the split that has these sums on its left is sure to gain no more than `best`."""
+        raise NotImplementedError
+
+    @method
+    def skip(self, screen: Any, left: np.ndarray, entries: np.ndarray, rows: NodeRows, start: int, best: float) -> int:
+        """Add entries to `left`, from `start` up to the next cut that may beat `best`. Returns the first beyond it."""
+        raise NotImplementedError
+
+    @method
+    def preferences(self, left: np.ndarray, right: np.ndarray, rows: NodeRows, gains: np.ndarray) -> None:
+        """What a unit of each row would gain on the right side of a split rather than the left. It may spoil both."""
+        raise NotImplementedError
+
+
+@inlined
+def describe(
+    criterion: Criterion,
+    labels: Labels,
+    numbers: np.ndarray,
+    rows: NodeRows,
+    stats: np.ndarray,
+    sums: np.ndarray,
+    spare: np.ndarray,
+) -> tuple[float, float, float]:
+    """Fill in a node's `rows`, stats and sums from the sample's rows with these `numbers`. Returns as `add_up` does."""
+    gather(labels, numbers, rows)
+    criterion.summarise(rows, stats, spare)
+    criterion.centre(rows.target, stats, sums)
+    return criterion.add_up(rows, stats, sums)
+
+
+@inlined
+def gather(labels: Labels, numbers: np.ndarray, rows: NodeRows) -> None:
+    target, exposure = rows.target, rows.exposure
+    for place in range(len(numbers)):
+        target[place] = labels.target[numbers[place]]
+    for place in range(len(exposure)):
+        exposure[place] = labels.exposure[numbers[place]]
+
+
+@inlined
+def weight_at(weights: np.ndarray, place: int) -> float:
+    return weights[place] if len(weights) else 1.0
+
+
+@inlined
+def add_place(criterion: Criterion, sums: np.ndarray, rows: NodeRows, place: int) -> None:
+    weight, exposure = weight_at(rows.weights, place), weight_at(rows.exposure, place)
+    criterion.add_row(sums, np.uint64(0), weight, rows.target[place], exposure)
+
+
+@inlined
+def clear(sums: np.ndarray) -> None:
+    for k in range(len(sums)):
+        sums[k] = 0.0
+
+
+@inlined
+def copy(source: np.ndarray, sums: np.ndarray) -> None:
+    for k in range(len(sums)):
+        sums[k] = source[k]
+
+
+@inlined
+def add(source: np.ndarray, times: float, sums: np.ndarray) -> None:
+    for k in range(len(sums)):
+        sums[k] += times * source[k]

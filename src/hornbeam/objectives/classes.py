@@ -1,0 +1,388 @@
+"""Classes: a node knows the rows of each, and predicts their shares. Impurity is Gini's, or entropy in bits."""
+
+import math
+from statistics import NormalDist
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from hornbeam.data.schema import Value
+from hornbeam.data.table import Sample
+from hornbeam.data.wording import category_text, rows_text, share_text
+from hornbeam.objectives.base.criterion import (
+    FLAG_BITS,
+    MAX_EXHAUSTIVE,
+    NEW_VALUE,
+    Criterion,
+    NodeRows,
+    add,
+    clear,
+    weight_at,
+)
+from hornbeam.objectives.base.objective import UPPER_QUANTILE, Groups, NodeFigures, Objective, Summary, ratio
+from hornbeam.objectives.base.screen import SCREEN_MARGIN, Screen, Side, skip_by_totals
+from hornbeam.runtime.jit import inlined, kernel, method
+
+GINI, ENTROPY = 0, 1
+IMPURITIES = {"gini": GINI, "entropy": ENTROPY, "gain": ENTROPY, "gain_ratio": ENTROPY, "filtered_gain_ratio": ENTROPY}
+
+MAX_CLASSES_SHOWN = 4
+POWER_STEPS = 12
+CANCELLATION_MARGIN = 1 + 1e-11
+# Lines of a screen's `terms`: what a row of each class adds to the sums into which Σ c·D² expands.
+SQUARES, CROSS = 0, 1
+
+
+class ClassScreen(NamedTuple):
+    """The screen's bound, summed over the classes. For Gini, c is 1 and it is exact; for entropy it is chi-squared."""
+
+    whole: float
+    per_gain: float
+    share_squares: float  # Σ c·share²
+    terms: np.ndarray
+    of_two: Screen  # where there are only two classes, and so one D
+
+
+class ClassWeights(NamedTuple):
+    class_weight: np.ndarray
+    measure: int  # GINI or ENTROPY
+
+
+class ClassCriterion(Criterion, ClassWeights):
+    """The sums are the rows of each class. A node renumbers its classes, to spend no time on those that it lacks."""
+
+    def summarise(self, rows: NodeRows, stats: np.ndarray, spare: np.ndarray) -> None:
+        target, weights = rows.target, rows.weights
+        for place in range(len(target)):
+            stats[int(target[place])] += weight_at(weights, place)
+
+    def centre(self, target: np.ndarray, stats: np.ndarray, spare: np.ndarray) -> None:
+        n_present = 0
+        for k in range(len(stats)):
+            spare[k] = n_present
+            n_present += int(stats[k] > 0)
+        if 1 < n_present < len(stats):
+            for place in range(len(target)):
+                target[place] = spare[np.uint32(target[place])]
+
+    def add_up(self, rows: NodeRows, stats: np.ndarray, sums: np.ndarray) -> tuple[float, float, float]:
+        self.narrow(stats, stats, sums)
+        return self.size(stats), self.mass(stats), self.impurity(stats)
+
+    def held_out_loss(self, table: np.ndarray, node: int, target: float, exposure: float) -> float:
+        return table[node, int(target)]
+
+    def narrow(self, stats: np.ndarray, whole: np.ndarray, in_use: np.ndarray) -> int:
+        count = 0
+        for k in range(len(stats)):
+            if stats[k] > 0:
+                in_use[count] = whole[k]
+                count += 1
+        return count
+
+    def at_node(self, stats: np.ndarray, spare: np.ndarray) -> "ClassCriterion":
+        return ClassCriterion(spare[: self.narrow(stats, self.class_weight, spare)], self.measure)
+
+    def n_sums(self) -> int:
+        return len(self.class_weight)
+
+    def add_row(self, sums: np.ndarray, first: Any, weight: float, target: float, exposure: float) -> None:
+        sums[first + np.uint32(target)] += weight
+
+    def size(self, sums: np.ndarray) -> float:
+        total = 0.0
+        for k in range(len(sums)):
+            total += sums[k]
+        return total
+
+    def mass(self, sums: np.ndarray) -> float:
+        total, class_weight = 0.0, self.class_weight
+        for k in range(len(sums)):
+            total += sums[k] * class_weight[k]
+        return total
+
+    def impurity(self, sums: np.ndarray) -> float:
+        class_weight = self.class_weight
+        if self.measure == GINI:
+            # Summing over pairs of classes avoids the cancellation in 1 - Σp².
+            pairs = earlier = 0.0
+            for k in range(len(sums)):
+                part = sums[k] * class_weight[k]
+                pairs += part * earlier
+                earlier += part
+            return 2 * pairs / earlier if earlier > 0 else 0.0
+        whole, bits = self.mass(sums), 0.0
+        for k in range(len(sums)):
+            bits += information(sums[k] * class_weight[k], whole)
+        return bits
+
+    def chance_unit(self, node: Any, sums: np.ndarray) -> float:
+        if self.measure == ENTROPY:
+            return node["mass"] / node["weight"] / (2 * math.log(2))
+        # The class indicators vary in several directions. This is the mean of those variances, weighted by themselves.
+        squares = cubes = 0.0
+        for k in range(len(sums)):
+            share = sums[k] * self.class_weight[k] / node["mass"]
+            squares += share * share
+            cubes += share * share * share
+        return max(squares - 2 * cubes + squares * squares, 0.0) / node["impurity"] * node["mass"] ** 2 / node["weight"]
+
+    def exhaustive_limit(self) -> int:
+        return MAX_EXHAUSTIVE if len(self.class_weight) > 2 else 0
+
+    def find_direction(self, bins: np.ndarray, pool: np.ndarray, spare: np.ndarray) -> None:
+        """The second class of two. With more, the first principal component of the bins' shares, by power iteration."""
+        width = len(pool)
+        direction, product = spare[0, :width], spare[1, :width]
+        for k in range(width):
+            direction[k] = math.sqrt(k + 1) if width > 2 else k  # unequal, since shares do not vary along (1, 1, ...)
+        for _ in range(POWER_STEPS if width > 2 else 0):
+            centre = self.sort_key(pool, direction)
+            clear(product)
+            for i in range(len(bins)):
+                add(bins[i], self.sort_key(bins[i, :width], direction) - centre, product)
+            largest = 0.0
+            for k in range(width):
+                product[k] *= self.class_weight[k]
+                largest = max(largest, abs(product[k]))
+            if largest <= 1e-9 * self.mass(pool):
+                return
+            for k in range(width):
+                direction[k] = product[k] / largest
+
+    def sort_key(self, sums: np.ndarray, direction: np.ndarray) -> float:
+        total = 0.0
+        for k in range(len(sums)):
+            total += sums[k] * self.class_weight[k] * direction[k]
+        whole = self.mass(sums)
+        return total / whole if whole > 0 else 0.0
+
+    def screen(self, pool: np.ndarray, spare: np.ndarray) -> ClassScreen:
+        whole = self.mass(pool)
+        inverse = 1 / whole if whole > 0 else math.nan
+        factors = share_squares = 0.0
+        for k in range(len(pool)):
+            weight = self.class_weight[k]
+            share = pool[k] * weight * inverse
+            factor = 1.0 if self.measure == GINI else 1 / (share * math.log(2)) if share > 0 else 0.0
+            spare[SQUARES, k] = factor * weight * weight
+            spare[CROSS, k] = factor * weight * share
+            factors += factor
+            share_squares += factor * share * share
+        per_gain = SCREEN_MARGIN * inverse
+        return ClassScreen(whole, per_gain, share_squares, spare, Screen(whole, pool[1] / whole, per_gain / factors))
+
+    def may_beat(self, screen: ClassScreen, left: np.ndarray, best: float) -> bool:
+        mass, squares, cross = _expand(screen, self.class_weight, left)
+        return _is_hopeful(screen, mass, squares, cross, best)
+
+    @method
+    def may_gain(self, screen: Screen, mass: float, total: float, best: float) -> bool:
+        """For the entropy of two classes, where chi-squared is twice the gain of a weak split.
+
+        Each side gains at most D² / (2·weight·variance) nats, at the lesser of its own variance and the pool's.
+        """
+        if self.measure == GINI:
+            return True
+        whole, mean = screen.whole, screen.mean
+        right, right_total, variance = whole - mass, mean * whole - total, mean * (1 - mean)
+        on_left = max(min(mass * variance, total * (mass - total) / mass), 0.0)
+        on_right = max(min(right * variance, right_total * (right - right_total) / right), 0.0) if right > 0 else 0.0
+        needed = 2 * math.log(2) * SCREEN_MARGIN * best
+        return (total - mean * mass) ** 2 * (on_left + on_right) >= needed * on_left * on_right
+
+    def skip(
+        self, screen: ClassScreen, left: np.ndarray, entries: np.ndarray, rows: NodeRows, start: int, best: float
+    ) -> int:
+        target, weights, class_weight = rows.target, rows.weights, self.class_weight
+        if len(left) == 2 and class_weight[0] == 1 and class_weight[1] == 1:
+            side, plain_rows = Side(0.0, left[0] + left[1], left[1]), NodeRows(target, weights, target[:0])
+            stop, side = skip_by_totals(self, screen.of_two, side, entries, plain_rows, start, best, None)
+            left[0], left[1] = side.amount - side.total, side.total
+            return stop
+        # With any number of classes, at a cost a row that does not depend on it.
+        mass, squares, cross = _expand(screen, class_weight, left)
+        moved, following, terms = entries[start:], entries[start + 1 :], screen.terms
+        for i in range(len(following)):
+            place = moved[i] >> FLAG_BITS
+            weight, label = weight_at(weights, place), np.uint32(target[place])
+            before = left[label]
+            left[label] = before + weight
+            mass += class_weight[label] * weight
+            squares += terms[SQUARES, label] * weight * (2 * before + weight)
+            cross += terms[CROSS, label] * weight
+            if _is_hopeful(screen, mass, squares, cross, best) and following[i] & NEW_VALUE:
+                return start + i + 1
+        return len(entries)
+
+    def preferences(self, left: np.ndarray, right: np.ndarray, rows: NodeRows, gains: np.ndarray) -> None:
+        """By the squared error of the sides' class shares."""
+        left_mass, right_mass, base = self.mass(left), self.mass(right), 0.0
+        for k in range(len(left)):
+            on_left, on_right = left[k] * self.class_weight[k] / left_mass, right[k] * self.class_weight[k] / right_mass
+            right[k] = on_right - on_left
+            base += (on_left - on_right) * (on_left + on_right) / 2
+        for place in range(len(gains)):
+            label = int(rows.target[place])
+            gains[place] = (right[label] + base) * self.class_weight[label]
+
+
+class Classes(Objective):
+    criteria = tuple(IMPURITIES)
+    classifies = sums_are_stats = True
+    estimate_name = "rate"
+    loss_name = "error per row"
+
+    criterion: ClassCriterion
+
+    def __init__(self, name: str, classes: tuple[Value, ...] | None = None, class_weight: Any = ()) -> None:
+        super().__init__(name)
+        self.classes, self.is_weighted = classes or (), len(class_weight) > 0
+        self.n_stats = self.n_values = len(self.classes)
+        self.criterion = ClassCriterion(
+            np.array(class_weight) if self.is_weighted else np.ones(self.n_stats), IMPURITIES[name]
+        )
+
+    def for_any_rows(self) -> Self:
+        """With one more class, for all those that training never saw."""
+        class_weight = np.append(self.criterion.class_weight, 1.0) if self.is_weighted else ()
+        return type(self)(self.name, (*self.classes, "unseen"), class_weight)
+
+    def class_mass(self, stats: np.ndarray) -> np.ndarray:
+        """The rows of each class, times the class weights."""
+        return stats * self.criterion.class_weight if self.is_weighted else stats
+
+    def to_sums(self, parts: Summary, reference: Summary) -> np.ndarray:
+        return parts.stats
+
+    def from_sums(self, sums: np.ndarray, reference: Summary | None = None) -> Summary:
+        counts = np.maximum(sums, 0.0)
+        return Summary(counts.sum(axis=1), counts, impurities(self.criterion.measure, self.class_mass(counts)))
+
+    def mass(self, weight: np.ndarray, stats: np.ndarray) -> np.ndarray:
+        return self.class_mass(stats).sum(axis=1) if self.is_weighted else weight
+
+    def best_values(self, weight: np.ndarray, stats: np.ndarray) -> np.ndarray:
+        with np.errstate(invalid="ignore"):
+            return self.class_mass(stats) / self.mass(weight, stats)[:, None]
+
+    def training_errors(self, summary: Summary) -> np.ndarray:
+        class_mass = self.class_mass(summary.stats)
+        return np.maximum(class_mass.sum(axis=1) - class_mass.max(axis=1), 0.0)
+
+    def loss_table(self, values: np.ndarray, labels: np.ndarray, loss: str) -> np.ndarray:
+        """Each node's "error" or "brier" loss on each class, and last on any that training never saw."""
+        shares = np.pad(values, ((0, 0), (0, 1)))
+        if loss == "brier":
+            return 1 - 2 * shares + (shares**2).sum(axis=1, keepdims=True)
+        return (np.arange(shares.shape[1]) != labels[:, None]).astype(np.float64)
+
+    def loss_weights(self, sample: Sample) -> np.ndarray:
+        return sample.row_weights() * np.append(self.criterion.class_weight, 1.0)[sample.target.astype(np.intp)]
+
+    def loss_unit(self, root_impurity: float) -> float:
+        return 1.0
+
+    def estimates(self, summary: Summary, labels: np.ndarray) -> np.ndarray:
+        return ratio(summary.stats[np.arange(len(summary.stats)), labels], summary.weight)
+
+    def intervals(
+        self, sample: Sample, groups: Groups, summary: Summary, labels: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Wilson's."""
+        rate, rows, z = self.estimates(summary, labels), summary.weight, NormalDist().inv_cdf(UPPER_QUANTILE)
+        centre = (rate * rows + z * z / 2) / (rows + z * z)
+        margin = z * np.sqrt(rate * (1 - rate) * rows + z * z / 4) / (rows + z * z)
+        return np.clip(centre - margin, 0, rate), np.clip(centre + margin, rate, 1)
+
+    def are_sound(self, weight: np.ndarray, stats: np.ndarray, values: np.ndarray) -> bool:
+        is_in_range = min(stats.min(), values.min()) >= 0 and np.allclose(values.sum(axis=1), 1, rtol=1e-9, atol=0)
+        return bool(is_in_range and np.allclose(stats.sum(axis=1), weight, rtol=1e-9, atol=0))
+
+    def details(self, node: NodeFigures) -> dict[str, float]:
+        counts = node.stats.tolist()
+        return {"confidence": counts[node.label] / sum(counts)}
+
+    def detail_texts(self, node: NodeFigures, digits: int = 4) -> list[str]:
+        return [f"{name} {share_text(share)}" for name, share in self.details(node).items()]
+
+    def prediction_text(self, node: NodeFigures) -> str:
+        return category_text(self.classes[node.label])
+
+    def summary_text(self, node: NodeFigures) -> str:
+        """Counts are true; shares follow class weights."""
+        counts, shares = node.stats.tolist(), node.values.tolist()
+        present = sorted((k for k, count in enumerate(counts) if count > 0), key=lambda k: -shares[k])
+        parts = [
+            f"{category_text(self.classes[k])}: {rows_text(counts[k])} = {share_text(shares[k])}"
+            for k in present[:MAX_CLASSES_SHOWN]
+        ]
+        if len(present) > MAX_CLASSES_SHOWN:
+            parts.append(f"{len(present) - MAX_CLASSES_SHOWN} more")
+        return ", ".join(parts) + " weighted" * self.is_weighted
+
+    def branch_columns(self, branches: Summary) -> dict[str, np.ndarray]:
+        counts, mass = self.class_mass(branches.stats), self.mass(branches.weight, branches.stats)
+        return {"entropy": ratio(impurities(ENTROPY, counts), mass), "gini": ratio(impurities(GINI, counts), mass)}
+
+    def split_columns(self, branches: Summary, first: np.ndarray, pools: Summary, mass: float) -> dict[str, np.ndarray]:
+        """Rows outside the pool count as in C4.5: they scale the gain down, and add a branch's split information."""
+        counts, pool_mass = self.class_mass(branches.stats), self.mass(pools.weight, pools.stats)
+        entropy, gini = (np.add.reduceat(impurities(measure, counts), first) for measure in (ENTROPY, GINI))
+        gain = ratio(np.maximum(impurities(ENTROPY, self.class_mass(pools.stats)) - entropy, 0.0), mass)
+        bits = np.add.reduceat(informations(counts.sum(axis=1), mass), first) + informations(mass - pool_mass, mass)
+        return {
+            "conditional_entropy": ratio(entropy, pool_mass),
+            "gain": gain,
+            "split_info": ratio(bits, mass),
+            "gain_ratio": ratio(gain, ratio(bits, mass)),
+            "gini_index": ratio(gini, pool_mass),
+        }
+
+
+@inlined
+def information(part: float, whole: float) -> float:
+    """One term of an entropy in bits, times `whole`."""
+    return part * math.log2(whole / part) if 0 < part < whole else 0.0
+
+
+def informations(parts: np.ndarray, whole: Any) -> np.ndarray:
+    """`information` of each part. One that differs from nothing or from the whole only by rounding has none."""
+    found, wholes = np.empty(len(parts)), np.broadcast_to(whole, len(parts)).astype(np.float64)
+    _fill_informations(np.where(np.minimum(parts, wholes - parts) > 1e-13 * wholes, parts, 0.0), wholes, found)
+    return found
+
+
+def impurities(measure: int, counts: np.ndarray) -> np.ndarray:
+    """The GINI or ENTROPY of each line of counts, times its total."""
+    found = np.empty(len(counts))
+    _fill_impurities(ClassCriterion(np.ones(counts.shape[1]), measure), np.array(counts, np.float64, order="C"), found)
+    return found
+
+
+@inlined
+def _expand(screen: ClassScreen, class_weight: np.ndarray, left: np.ndarray) -> tuple[float, float, float]:
+    mass = squares = cross = 0.0
+    for k in range(len(left)):
+        mass += class_weight[k] * left[k]
+        squares += screen.terms[SQUARES, k] * left[k] * left[k]
+        cross += screen.terms[CROSS, k] * left[k]
+    return mass, squares, cross
+
+
+@inlined
+def _is_hopeful(screen: ClassScreen, mass: float, squares: float, cross: float, best: float) -> bool:
+    spread = squares * CANCELLATION_MARGIN - mass * (2 * cross - mass * screen.share_squares)
+    return spread >= best * screen.per_gain * mass * (screen.whole - mass)
+
+
+@kernel
+def _fill_informations(parts: np.ndarray, wholes: np.ndarray, found: np.ndarray) -> None:
+    for i in range(len(found)):
+        found[i] = information(parts[i], wholes[i])
+
+
+@kernel
+def _fill_impurities(criterion: ClassCriterion, counts: np.ndarray, found: np.ndarray) -> None:
+    for i in range(len(found)):
+        found[i] = criterion.impurity(counts[i])

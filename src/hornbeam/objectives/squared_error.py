@@ -1,0 +1,57 @@
+"""Squared error: a node predicts the mean of its rows, and its impurity is their variance."""
+
+import copy
+import math
+from typing import Any, Self
+
+import numpy as np
+
+from hornbeam.objectives.base.mean import Mean, MeanCriterion
+from hornbeam.objectives.base.objective import NodeFigures
+from hornbeam.objectives.base.regression import MASS, TOTAL
+
+
+class SquaredErrorCriterion(MeanCriterion):
+    """Targets are centred on their node's mean, so that no offset cancels their variance, and multiplied by `scale`."""
+
+    def loss(self, value: float, target: float, exposure: float) -> float:
+        error = (target - value) * self.scale
+        return error * error
+
+    def centre(self, target: np.ndarray, stats: np.ndarray, spare: np.ndarray) -> None:
+        mean = stats[0]
+        for place in range(len(target)):
+            target[place] = (target[place] - mean) * self.scale
+
+    def at_node(self, stats: np.ndarray, spare: np.ndarray) -> "SquaredErrorCriterion":
+        return SquaredErrorCriterion(0.0, 1.0)
+
+    def impurity(self, sums: np.ndarray) -> float:
+        return -sums[TOTAL] * sums[TOTAL] / sums[MASS] if sums[MASS] > 0 else 0.0
+
+    def curvature(self, mean: float) -> float:
+        return 1.0
+
+
+class SquaredError(Mean):
+    criteria = ("squared_error",)
+    criterion_class = SquaredErrorCriterion
+    loss_name = "mean squared error"
+    total_loss_name = "sse"
+
+    def scaled_for(self, targets: np.ndarray) -> Self:
+        """A power of two changes no digit, and keeps squares of the target far from overflow and underflow."""
+        scaled = copy.copy(self)
+        scaled.criterion = SquaredErrorCriterion(
+            0.0, math.ldexp(1.0, -max(math.frexp(np.abs(targets).max())[1], -1000))
+        )
+        return scaled
+
+    def scaled(self, impurity: Any) -> Any:
+        return impurity * self.criterion.scale * self.criterion.scale
+
+    def unscaled(self, impurity: Any) -> Any:
+        return impurity / self.criterion.scale / self.criterion.scale
+
+    def details(self, node: NodeFigures) -> dict[str, float]:
+        return {"sd": math.sqrt(node.impurity)}

@@ -1,0 +1,48 @@
+"""The model file: versioned JSON, checked in full before any kernel sees it. docs/model-file.md describes it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from hornbeam.errors import HornbeamError
+from hornbeam.runtime.atomic import replacing
+from hornbeam.tree.model_file import version_1
+from hornbeam.tree.model_file.conversion import to_saved, to_tree
+from hornbeam.tree.model_file.format import FORMAT, VERSION, Header, SavedModel, require
+from hornbeam.tree.tree import Tree, tree_of
+
+MAX_BYTES = 1 << 30
+MAX_PIPED_BYTES = 1 << 26  # a pipe states no size, and may never end
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write a fitted estimator's tree, or a Tree, as JSON. If that fails, an earlier file stays whole."""
+    tree = tree_of(model)
+    try:
+        text = msgspec.json.encode(to_saved(tree))
+    except UnicodeError as error:
+        raise HornbeamError(f"A name or category of the model is not valid Unicode: {error}.") from None
+    if len(text) > MAX_BYTES:
+        raise HornbeamError(f"The model takes {len(text):,} bytes; the limit for a file is {MAX_BYTES:,}. Prune it.")
+    with replacing(path) as file:
+        file.write(text)
+
+
+def load(path: str | os.PathLike[str]) -> Tree:
+    """Read a tree that `save` wrote."""
+    with Path(path).expanduser().open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        if size > MAX_BYTES:
+            raise HornbeamError(f"{path} is larger than a model file may be ({MAX_BYTES:,} bytes).")
+        text = file.read(size or MAX_PIPED_BYTES)
+    try:
+        header = msgspec.json.decode(text, type=Header)
+        require(header.format == FORMAT, f"its format is {header.format!r}")
+        if header.version > VERSION:
+            raise HornbeamError(f"{path} is in format version {header.version}, which needs a newer hornbeam.")
+        require(header.version >= 1, f"there is no format version {header.version}")
+        return to_tree(version_1.migrate(text) if header.version == 1 else msgspec.json.decode(text, type=SavedModel))
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise HornbeamError(f"{path} is damaged, or is not a hornbeam model: {error}.") from None

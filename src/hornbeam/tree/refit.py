@@ -1,0 +1,126 @@
+"""New figures for the same splits: counting rows down a tree by the routing rule."""
+
+from typing import Any
+
+import numpy as np
+
+from hornbeam.data.table import NO_WEIGHTS, Sample
+from hornbeam.errors import HornbeamError
+from hornbeam.objectives.base.objective import Groups, Summary, all_rows, labels_of
+from hornbeam.runtime import jit
+from hornbeam.runtime.jit import inlined, kernel
+from hornbeam.tree.arrays import Routes
+from hornbeam.tree.routing import node_branch
+from hornbeam.tree.sharing import count_known, lay_out, share_out
+from hornbeam.tree.tree import UNCOMPILED_SECONDS_A_STEP, Tree, tree_of
+
+RUN = np.dtype([("start", "i8"), ("stop", "i8"), ("weight", "f8")])
+# Nodes that hold more rows than this between them are taken a half at a time, which bounds what fractional rows take.
+ROWS_A_BATCH = 1 << 20
+
+
+def refit(model: Any, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> Tree:
+    """A `Tree` with the model's splits, and with the counts and predictions of these rows.
+
+    A node that none of them reaches predicts as its parent does. Fractional rows are shared by the new counts.
+    """
+    tree = tree_of(model)
+    sample = tree.labelled(X, y, sample_weight, exposure)
+    if tree.schema.classes and (is_new := sample.target == len(tree.schema.classes)).any():
+        raise sample.fault(int(is_new.argmax()), "Every row must have one of the model's classes", "another")
+    summary = recount(tree, sample)
+    if np.isnan(tree.objective.best_values(summary.weight[:1], summary.stats[:1])).any():
+        raise HornbeamError("These rows have no exposure or class weight between them, so nothing can be estimated.")
+    return tree.recounted(summary)
+
+
+def recount(tree: Tree, sample: Sample) -> Summary:
+    """What the rows say of each node."""
+    jit.expect(len(sample) * (tree.depth + 1) * 2 * UNCOMPILED_SECONDS_A_STEP)
+    objective = tree.objective.scaled_for(sample.target)
+    X, labels = sample.table.matrix(), labels_of(sample)
+    found = Summary(np.zeros(tree.n_nodes), np.zeros(tree.stats.shape), np.zeros(tree.n_nodes))
+    stack = [(np.zeros(1, np.int64), all_rows(sample))]
+    while stack:
+        nodes, groups = stack.pop()
+        if len(nodes) > 1 and groups.bounds[-1] - groups.bounds[0] > ROWS_A_BATCH:
+            half = len(nodes) // 2
+            stack += [(nodes[:half], groups._replace(bounds=groups.bounds[: half + 1]))]
+            stack += [(nodes[half:], groups._replace(bounds=groups.bounds[half:]))]
+            continue
+        found.weight[nodes], found.stats[nodes], found.impurity[nodes] = objective.summarise(labels, groups)
+        if not tree.is_leaf[nodes].all():
+            stack.append(_children(tree, X, nodes, groups))
+    return found._replace(impurity=objective.unscaled(found.impurity))
+
+
+@inlined
+def route_run(
+    routes: Routes,
+    X: np.ndarray,
+    node: int,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    branch: np.ndarray,
+    family: np.ndarray,
+) -> int:
+    """Give each of an inner node's rows its branch, and count its `family`. Returns how many rows are spread."""
+    for place in range(len(rows)):
+        branch[place] = node_branch(routes, node, X, rows[place])
+    return count_known(branch, weights, family)
+
+
+def _children(tree: Tree, X: np.ndarray, nodes: np.ndarray, groups: Groups) -> tuple[np.ndarray, Groups]:
+    """The children of consecutive nodes are consecutive too."""
+    inner = nodes[~tree.is_leaf[nodes]]
+    children = np.arange(tree.children(inner[0]).start, tree.children(inner[-1]).stop)
+    runs, n_spread = np.empty(len(children), RUN), np.zeros(len(nodes), np.int64)
+    branch = np.empty(len(groups.rows), np.int32)
+    n_places = _route_nodes(tree.routes, X, nodes, groups, branch, runs, n_spread)
+    weights = np.empty(n_places) if len(groups.weights) or n_spread.any() else NO_WEIGHTS
+    divided = Groups(np.append(runs["start"], n_places), np.empty(n_places, np.uint32), weights)
+    _divide_nodes(tree.nodes, nodes, groups, branch, runs, n_spread, divided, np.empty(len(groups.rows), np.uint32))
+    return children, divided
+
+
+@kernel
+def _route_nodes(
+    routes: Routes,
+    X: np.ndarray,
+    nodes: np.ndarray,
+    groups: Groups,
+    branch: np.ndarray,
+    runs: np.ndarray,
+    n_spread: np.ndarray,
+) -> int:
+    first = n_places = 0
+    for i in range(len(nodes)):
+        start, stop = groups.bounds[i], groups.bounds[i + 1]
+        family = runs[first : first + routes.nodes[nodes[i]]["n_children"]]
+        first += len(family)
+        if len(family):
+            rows, weights = groups.rows[start:stop], groups.weights[start:stop]
+            n_spread[i] = route_run(routes, X, nodes[i], rows, weights, branch[start:stop], family)
+            n_places = lay_out(family, n_spread[i], n_places)
+    return n_places
+
+
+@kernel
+def _divide_nodes(
+    records: np.ndarray,
+    nodes: np.ndarray,
+    groups: Groups,
+    branch: np.ndarray,
+    runs: np.ndarray,
+    n_spread: np.ndarray,
+    new: Groups,
+    spare: np.ndarray,
+) -> None:
+    first = 0
+    for i in range(len(nodes)):
+        start, stop = groups.bounds[i], groups.bounds[i + 1]
+        family = runs[first : first + records[nodes[i]]["n_children"]]
+        first += len(family)
+        if len(family):
+            rows, weights = groups.rows[start:stop], groups.weights[start:stop]
+            share_out(rows, weights, branch[start:stop], family, n_spread[i], new.rows, new.weights, spare)
