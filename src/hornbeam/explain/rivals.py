@@ -14,7 +14,7 @@ from hornbeam.objectives.base.objective import Objective, Summary, ratio
 from hornbeam.tree.arrays import GROUPS, LEAF, LINEAR, UNKNOWN
 from hornbeam.tree.condition_text import predicate_text, subject_text
 from hornbeam.tree.conditions import split_tests
-from hornbeam.tree.routing import items_of
+from hornbeam.tree.routing import item_range
 from hornbeam.tree.tree import Tree
 
 SAME = 1e-9  # scores this close, for their size, differ only by rounding
@@ -108,7 +108,7 @@ def split_text(rivals: Rivals, entry: int) -> str:
     split, branches = rivals.splits[entry], rivals.branches
     missing_branch = int(branches.missing_branch[entry]) if branches.gaps[entry] and not _tests_gaps(split) else UNKNOWN
     if rivals.tree.settings.categorical_split == "multiway" and split["kind"] == GROUPS and split["n_items"]:
-        categories, items = rivals.tree.schema.features[split["feature"]].categories, items_of(split, rivals.items)
+        categories, items = rivals.tree.schema.features[split["feature"]].categories, rivals.items[item_range(split)]
         codes, own = items["key"], items["value"].astype(np.intp)
         with_rows, with_gaps = codes[branches.of(entry).weight[own] > 0], codes[own == missing_branch][:1]
         return multiway_text([categories[code] for code in with_rows], tuple(categories[code] for code in with_gaps))

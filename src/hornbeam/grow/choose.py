@@ -16,7 +16,7 @@ from hornbeam.grow.search.tally import Tally, fill_pool, start_tally
 from hornbeam.objectives.base.criterion import FLAG_BITS, GAP, Criterion
 from hornbeam.runtime.jit import inlined, jitable, kernel
 from hornbeam.tree.arrays import CUT, GROUPS, UNKNOWN
-from hornbeam.tree.routing import items_of, value_branch
+from hornbeam.tree.routing import item_range, value_branch
 
 
 class Tests(NamedTuple):
@@ -87,7 +87,7 @@ def adopt(candidate: Any, column: Any, node: Any, test: Any, found: Tests) -> No
     node["n_children"], node["n_tests"] = count_branches(candidate, column), 1
     start_test(candidate, test)
     if candidate["kind"] == MULTIWAY:
-        items = claim_items(found, test, column["n_values"])
+        items = found.items[claim_items(found, test, column["n_values"])]
         for category in range(len(items)):
             items[category]["key"] = items[category]["value"] = category
 
@@ -107,7 +107,7 @@ def name_categories(
     tally: Tally, parameters: Parameters, bins: Bins, candidate: Any, node: Any, test: Any, found: Tests
 ) -> None:
     """Turn the number of a SUBSET or EQUALS candidate into its categories."""
-    items = claim_items(found, test, 1 if candidate["kind"] == EQUALS else len(bins.codes))
+    items = found.items[claim_items(found, test, 1 if candidate["kind"] == EQUALS else len(bins.codes))]
     if candidate["kind"] == EQUALS:
         items[0]["key"], items[0]["value"] = bins.codes[candidate["low"]] - 1, 0
         return
@@ -125,17 +125,17 @@ def name_categories(
 
 
 @inlined
-def claim_items(found: Tests, test: Any, count: int) -> np.ndarray:
+def claim_items(found: Tests, test: Any, count: int) -> slice:
     test["first_item"], test["n_items"] = found.n_items[0], count
     found.n_items[0] += count
-    return items_of(test, found.items)
+    return item_range(test)
 
 
 @jitable
 def assign(rows: LevelRows, node: Any, columns: Columns, test: Any, items: np.ndarray, by_code: np.ndarray) -> None:
     """Give a branch to the rows that have none yet and that the test decides. A cut's entries become its rows."""
     start, stop, column = node["start"], node["stop"], columns.info[test["feature"]]
-    row, branch, own_items = rows.row[start:stop], rows.branch[start:stop], items_of(test, items)
+    row, branch, own_items = rows.row[start:stop], rows.branch[start:stop], items[item_range(test)]
     if column["slot"] == SORTED:
         entries, last_low = rows.entries[test["feature"], start:stop], test["low"]
         on_low, on_high = value_branch(test, own_items, -np.inf), value_branch(test, own_items, np.inf)

@@ -247,7 +247,8 @@ def _sort_places(values: np.ndarray, order: np.ndarray) -> None:
             stop -= 1
             order[0], order[stop] = order[stop], order[0]
         parent = first
-        while (child := 2 * parent + 1) < stop:
+        while 2 * parent + 1 < stop:
+            child = 2 * parent + 1
             child += int(child + 1 < stop and values[order[child + 1]] > values[order[child]])
             if values[order[child]] <= values[order[parent]]:
                 break

@@ -52,13 +52,13 @@ def _category_branch(items: np.ndarray, category: float, others: int) -> int:
 
 
 @inlined
-def items_of(split: Any, items: np.ndarray) -> np.ndarray:
-    return items[split["first_item"] : split["first_item"] + split["n_items"]]
+def item_range(split: Any) -> slice:
+    return slice(split["first_item"], split["first_item"] + split["n_items"])
 
 
 @inlined
 def split_branch(split: Any, items: np.ndarray, X: np.ndarray, row: int) -> int:
-    own_items = items_of(split, items)
+    own_items = items[item_range(split)]
     value = linear_value(own_items, X, row) if split["kind"] == LINEAR else np.float64(X[row, split["feature"]])
     return value_branch(split, own_items, value)
 

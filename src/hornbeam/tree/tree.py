@@ -19,7 +19,7 @@ from hornbeam.runtime.threads import Team, count_threads
 from hornbeam.tree.arrays import LEAF, LINEAR, ROUTE_TYPES, Routes, read_only
 from hornbeam.tree.decision import Decision
 from hornbeam.tree.estimates import estimate
-from hornbeam.tree.routing import blend, descend, items_of, shortcuts, visits
+from hornbeam.tree.routing import blend, descend, item_range, shortcuts, visits
 from hornbeam.tree.settings import PruningPath, Settings
 
 PROBABILITY_DECIMALS = 12
@@ -198,7 +198,7 @@ class Tree:
         return frozenset(used)
 
     def items_of(self, split: Any) -> np.ndarray:
-        return items_of(split, self.routes.items)
+        return self.routes.items[item_range(split)]
 
     def predict(self, X: Any, n_jobs: int | None = None) -> np.ndarray:
         """The class or value of each row."""

@@ -18,7 +18,7 @@ from hornbeam.grow.search.tally import Tally, start_tally
 from hornbeam.objectives.base.criterion import NodeRows, add
 from hornbeam.runtime.jit import jitable, kernel
 from hornbeam.tree.arrays import EVERY_BRANCH
-from hornbeam.tree.routing import items_of, value_branch
+from hornbeam.tree.routing import item_range, value_branch
 from hornbeam.tree.sharing import branch_share, known_weight
 
 
@@ -130,7 +130,7 @@ def _sum_children(
     criterion = setup.criterion
     for code in range(GAP_CODE + 1, len(histogram)):
         if criterion.size(histogram[code]) > 0:
-            add(histogram[code], 1.0, sums[value_branch(test, items_of(test, items), (code << shift) - 1.0)])
+            add(histogram[code], 1.0, sums[value_branch(test, items[item_range(test)], (code << shift) - 1.0)])
     for branch in range(len(family)):
         family[branch]["weight"] = criterion.size(sums[branch])
     adopt_children(node, family, setup.parameters.missing)

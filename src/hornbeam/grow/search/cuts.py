@@ -43,8 +43,10 @@ def best_cut(tally: Tally, limits: Limits, entries: np.ndarray, rows: NodeRows, 
     criterion = tally.criterion
     screen = criterion.screen(tally.pool, tally.spare)
     cut, i = NO_CUT, 0
-    while (i := criterion.skip(screen, tally.left, entries, rows, i, best)) < len(entries):
+    while True:
+        i = criterion.skip(screen, tally.left, entries, rows, i, best)
+        if i == len(entries):
+            return best, cut
         gain = improve(tally, limits, best)
         if gain > best:
             best, cut = gain, i - 1
-    return best, cut

@@ -98,14 +98,14 @@ def scan_splits(
         for is_left in (True, False):
             for rank in range(n_bins):
                 if (way != ALL_SUBSETS or goes_left(way, subset, rank)) == is_left:
-                    count = _append(sequence, count, _run(scan, bins.order[rank]))
+                    count = _append(sequence, count, scan.places[_run(scan, bins.order[rank])])
             n_left = count if is_left and way == ALL_SUBSETS else n_left
         count = _append(sequence, count, last_gaps)
         on_left, on_right = _scan_both_ways(tally, n_rows, count, scan)
         size, n_weighed = 0.0, 0
         for cut in range(1 if way == ALL_SUBSETS else len(entries) + n_bins - 1):
             if way != ALL_SUBSETS:
-                n_left += len(_run(scan, bins.order[cut])) if n_bins else 1
+                n_left += len(scan.places[_run(scan, bins.order[cut])]) if n_bins else 1
             gain = on_left[count - 1] - on_left[n_left - 1] - on_right[count - n_left - 1]
             if gain > best + limits.tolerance and (n_bins or entries[cut + 1] & NEW_VALUE):
                 while n_weighed < n_left:
@@ -142,7 +142,7 @@ def _scan_singles(
     criterion, left, right, impurities = tally.criterion, scan.moves[0], scan.moves[1], scan.impurities
     left_start, right_start = _append(left, 0, left_gaps), _append(right, _append(right, 0, known), right_gaps)
     for i in range(len(bins.codes)):
-        run, first = _run(scan, i), 2 * scan.starts[i]
+        run, first = scan.places[_run(scan, i)], 2 * scan.starts[i]
         for j in range(len(run)):
             left[left_start + first + j] = right[right_start + first + len(run) + j] = run[j]
             right[right_start + first + j] = left[left_start + first + len(run) + j] = ~run[j]
@@ -176,8 +176,8 @@ def _known_and_gaps(n_rows: int, entries: np.ndarray, bins: Bins, scan: ScanSpac
 
 
 @inlined
-def _run(scan: ScanSpace, index: int) -> np.ndarray:
-    return scan.places[scan.starts[index] : scan.starts[index + 1]]
+def _run(scan: ScanSpace, index: int) -> slice:
+    return slice(scan.starts[index], scan.starts[index + 1])
 
 
 @inlined
