@@ -116,17 +116,21 @@ class Criterion:
     @method
     def screen(self, pool: np.ndarray, spare: np.ndarray) -> Any:
         """What `may_beat` and `skip` need to bound the gains in a pool. It may keep three lines of `spare`."""
-        raise NotImplementedError
+        return 0.0
 
     @method
     def may_beat(self, screen: Any, left: np.ndarray, best: float) -> bool:
         """False only if the split that has these sums on its left is sure to gain no more than `best`."""
-        raise NotImplementedError
+        return True
 
     @method
     def skip(self, screen: Any, left: np.ndarray, entries: np.ndarray, rows: NodeRows, start: int, best: float) -> int:
         """Add entries to `left`, from `start` up to the next cut that may beat `best`. Returns the first beyond it."""
-        raise NotImplementedError
+        for i in range(start + 1, len(entries)):
+            add_place(self, left, rows, entries[i - 1] >> FLAG_BITS)
+            if entries[i] & NEW_VALUE:
+                return i
+        return len(entries)
 
     @method
     def preferences(self, left: np.ndarray, right: np.ndarray, rows: NodeRows, gains: np.ndarray) -> None:
