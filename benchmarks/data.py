@@ -42,6 +42,13 @@ def continuous(rows: int, columns: int = 28, classes: int = 2, noise: float = 0.
     return _split(X, _target(_signal(X), classes, noise, rng), rows, classes)
 
 
+def counts(rows: int) -> Data:
+    """Twenty continuous columns, and Poisson counts whose rate they decide."""
+    data, rng = continuous(rows, 20, classes=0), np.random.default_rng(1)
+    y, y_test = (rng.poisson(np.exp(np.tanh(_signal(X) / 2) + 0.5)).astype(float) for X in (data.X, data.X_test))
+    return replace(data, y=y, y_test=y_test)
+
+
 def laid_out(rows: int, dtype: type, order: Any) -> Data:
     """The continuous table in another precision or memory order."""
     data = continuous(rows)

@@ -20,9 +20,12 @@ class Settings:
 
     tree: str = "unpruned"
     max_depth: int | None = None
-    criterion: str = "gini"
+    criterion: str | None = None
     missing: str = "learned"
     category_penalty: float | None = None
+
+    def criterion_for(self, data: Data) -> str:
+        return self.criterion or ("gini" if data.classes else "squared_error")
 
 
 class Model(NamedTuple):
@@ -36,7 +39,7 @@ def estimator(data: Data, settings: Settings, threads: int) -> Any:
     """The hornbeam estimator for these settings."""
     if settings.tree == "c45":
         return hb.C45Classifier(n_jobs=threads)
-    cart = hb.CARTClassifier(criterion=settings.criterion) if data.classes else hb.CARTRegressor()
+    cart = (hb.CARTClassifier if data.classes else hb.CARTRegressor)(criterion=settings.criterion_for(data))
     if settings.tree == "unpruned":
         cart.set_params(prune=None, max_depth=settings.max_depth, missing=settings.missing)
     return cart.set_params(n_jobs=threads, category_penalty=settings.category_penalty)
@@ -83,7 +86,7 @@ class Encoder:
 
 
 def fit_sklearn(data: Data, settings: Settings, threads: int) -> Model:
-    tree = DecisionTreeClassifier(criterion=settings.criterion) if data.classes else DecisionTreeRegressor()
+    tree = (DecisionTreeClassifier if data.classes else DecisionTreeRegressor)(criterion=settings.criterion_for(data))
     encode = Encoder()
     tree.set_params(max_depth=settings.max_depth, random_state=0).fit(encode(data.X), data.y, data.weights)
     return Model(lambda X: tree.predict(encode(X)), tree.get_n_leaves)

@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.metrics import accuracy_score, r2_score
 
 from benchmarks import external, learners
-from benchmarks.data import Data, continuous
+from benchmarks.data import Data, continuous, counts
 from benchmarks.learners import PRUNINGS, Model
 from benchmarks.timing import peak_memory, run_times, timed
 from benchmarks.workloads import LARGE, WORKLOADS, Workload
@@ -70,7 +70,8 @@ def _measure(case: Case, repeats: int, slow: float) -> Result:
 
     if case.learner not in FITS or case.learner == "hornbeam":
         slow = np.inf  # hornbeam is always repeated
-        learners.fit_hornbeam(continuous(COMPILED_ROWS, 10, min(data.classes, 2)), workload.settings, case.threads)
+        rows = continuous(COMPILED_ROWS, 10) if data.classes else counts(COMPILED_ROWS)
+        learners.fit_hornbeam(rows, workload.settings, case.threads)
     _job(case, workload, data.head(max(WARM_UP_CELLS // data.X.shape[1], 200)))[0]()
 
     call, model_of = _job(case, workload, data)

@@ -1,7 +1,7 @@
 """What is timed: each workload's data, tree, rivals, targets and sizes."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -59,6 +59,10 @@ def _against_sklearn(times: float) -> Goal:
     return Goal(times, ("scikit-learn",))
 
 
+def _scored_by(criterion: str) -> Settings:
+    return replace(DEPTH_12, criterion=criterion)
+
+
 def _synthetic() -> dict[str, Workload]:
     regression = partial(data.continuous, columns=20, classes=0)
     narrow = partial(data.continuous, columns=10)
@@ -69,7 +73,9 @@ def _synthetic() -> dict[str, Workload]:
     return {
         "continuous": Workload(data.continuous, sizes=SIZES),
         "regression": Workload(regression, sizes=(10_000, LARGE, 500_000)),
-        "entropy": Workload(data.continuous, settings=Settings(max_depth=12, criterion="entropy")),
+        "entropy": Workload(data.continuous, settings=_scored_by("entropy")),
+        "poisson": _one_size(200_000, data.counts, _against_sklearn(10), settings=_scored_by("poisson")),
+        "absolute-error": _one_size(200_000, regression, _against_sklearn(10), settings=_scored_by("absolute_error")),
         "unlimited": Workload(data.continuous, settings=Settings()),
         "integers": Workload(data.integers, (TWICE,)),
         "strings-pandas": Workload(data.pandas_strings, (TWICE,), guarded),

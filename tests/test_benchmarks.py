@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks import data, quality, results, speed, targets
-from benchmarks.learners import PRUNINGS
+from benchmarks.learners import PRUNINGS, estimator
 from benchmarks.measure import Case, Result, measure
 from benchmarks.timing import peak_memory
 from benchmarks.workloads import PYTHON_PEERS, WORKLOADS
@@ -40,8 +40,22 @@ def test_each_outside_program_grows_a_tree_that_beats_chance(workload, learner):
 
 
 @pytest.mark.parametrize("method", PRUNINGS)
-def test_each_pruning_runs(method):
-    assert tiny("pruning", method).leaves >= 1
+def test_each_pruning_is_timed_on_the_full_tree_and_scores_what_it_left(method):
+    workload = WORKLOADS["pruning"]
+    rows = workload.make(2000)
+    full = estimator(rows, workload.settings, 1).fit(rows.X, rows.y)
+    pruned, result = PRUNINGS[method](full, rows), tiny("pruning", method)
+    assert result.leaves == pruned.n_leaves
+    assert result.score == np.mean(pruned.predict(rows.X_test) == rows.y_test) > 0.53
+    # Its fixed α is meant for 500,000 rows, and on 2,000 cuts nothing.
+    assert 1 < result.leaves < full.get_n_leaves() or method == "ccp, fixed α"
+
+
+@pytest.mark.parametrize("workload", ["poisson", "absolute-error"])
+def test_other_objectives_grow_much_the_same_tree_as_their_peer(workload):
+    ours, theirs = tiny(workload, "hornbeam"), tiny(workload, "scikit-learn")
+    assert ours.leaves == pytest.approx(theirs.leaves, rel=0.1)
+    assert ours.score == pytest.approx(theirs.score, abs=0.05)
 
 
 def test_the_command_prints_saves_and_draws(tmp_path, capsys):

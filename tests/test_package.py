@@ -4,6 +4,7 @@ import ast
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -70,3 +71,11 @@ def test_type_checkers_see_the_names_that_load_lazily():
     (typed,) = (node for node in source.body if isinstance(node, ast.If))
     seen = {name.asname: line.module for line in typed.body for name in line.names}
     assert seen == {"datasets": "hornbeam"} | {name: f"hornbeam.{module}" for name, module in hb._MODULE_OF.items()}
+
+
+def test_no_two_files_or_classes_have_the_same_name():
+    sources = list((ROOT / "src/hornbeam").rglob("*.py"))
+    bodies = (ast.parse(path.read_text(encoding="utf-8")).body for path in sources)
+    classes = Counter(node.name for body in bodies for node in body if isinstance(node, ast.ClassDef))
+    files = Counter(path.name for path in sources if path.name != "__init__.py")
+    assert [name for name, count in (classes | files).items() if count > 1] == []

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.tree import DecisionTreeRegressor
 from support.trees import assert_same_tree
 
 import hornbeam as hb
@@ -160,3 +161,12 @@ def test_a_tree_five_thousand_deep(tmp_path, monkeypatch):
     lines = hb.to_text(tree).splitlines()
     assert len(lines) == tree.n_nodes
     assert max(map(len, lines)) < 250
+
+
+def test_an_outlier_does_not_tie_the_gains_of_other_nodes():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(201, 3))
+    y = np.append(X[:200, 0] * 2 + X[:200, 1] + rng.normal(size=200), 999_999_999)
+    X[200] = 9
+    ours = hb.CARTRegressor(prune=None, max_leaf_nodes=10).fit(X, y).predict(X[:200])
+    assert ours == pytest.approx(DecisionTreeRegressor(max_leaf_nodes=9).fit(X[:200], y[:200]).predict(X[:200]))

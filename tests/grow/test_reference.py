@@ -26,6 +26,10 @@ LEARNERS = {
     "cart-single": partial(algorithms.CARTClassification, categorical_split="one_vs_rest"),
     "regression": algorithms.CARTRegression,
     "regression-single": partial(algorithms.CARTRegression, categorical_split="one_vs_rest"),
+    "poisson": partial(algorithms.CARTRegression, criterion="poisson", categorical_split="one_vs_rest"),
+    "gamma": partial(algorithms.CARTRegression, criterion="gamma"),
+    "absolute": partial(algorithms.CARTRegression, criterion="absolute_error"),
+    "absolute-single": partial(algorithms.CARTRegression, criterion="absolute_error", categorical_split="one_vs_rest"),
 }
 LIMITS = [
     {},
@@ -47,6 +51,9 @@ def check_against_naive(name, seed, n_rows, kinds=None, **parameters):
     X, y = random_table(rng, n_rows, classes=n_classes, gaps=rng.choice([0, 0.1, 0.3]), kinds=kinds)
     if not learner.classifies and rng.random() < 0.5:
         y = y.round()
+    exposure = rng.uniform(0.1, 2, n_rows) if name == "poisson" and seed % 2 else None
+    if name in ("poisson", "gamma"):
+        y = np.exp(y / 2) if name == "gamma" else y.map(lambda signal: rng.poisson(np.exp(signal / 2)) * 1.0)
     weights = [np.ones(n_rows), rng.integers(1, 4, n_rows) * 1.0, rng.uniform(0.2, 3, n_rows) + 0.3][rng.integers(3)]
     weights /= min(weights.mean(), 1)
     class_weight = np.ones(n_classes)
@@ -55,13 +62,13 @@ def check_against_naive(name, seed, n_rows, kinds=None, **parameters):
         learner.class_weight = dict(zip(np.unique(y), class_weight, strict=True))
         class_weight *= weights.sum() / (weights @ class_weight[np.unique(y, return_inverse=True)[1]])
 
-    tree = learner.learn(X, y, weights)
+    tree = learner.learn(X, y, weights, exposure=exposure)
     routed, node_at = shares_by_node(tree, X) * weights, {(): 0}
     for path in (paths := [()]):
         for branch, child in enumerate(tree.children(node_at[path])):
             node_at[*path, branch] = child
             paths.append((*path, branch))
-    naive = NaiveLearner(X, y, learner, class_weight)
+    naive = NaiveLearner(X, y, learner, class_weight, exposure)
     root = naive.grow(weights, lambda path, first: path in node_at and np.allclose(routed[node_at[path]], first))
 
     for expected in (nodes := [root]):
@@ -74,7 +81,7 @@ def check_against_naive(name, seed, n_rows, kinds=None, **parameters):
         if learner.classifies:
             assert_allclose(tree.class_mass[node], expected.weights @ naive.classes, atol=1e-9, err_msg=where)
         elif expected.weights.any():
-            assert tree.values[node, 0] == pytest.approx(np.average(y, weights=expected.weights)), where
+            assert tree.values[node, 0] == pytest.approx(naive.value(expected.weights)), where
         nodes.extend(expected.children)
 
 

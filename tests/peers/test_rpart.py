@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support.tables import REAL_TABLES, REGRESSION_TABLES, random_table, real_folder, real_table
+from support.tables import REAL_TABLES, REGRESSION_TABLES, claims_table, random_table, real_folder, real_table
 
 import hornbeam as hb
 from benchmarks.external import why_absent
@@ -143,3 +143,19 @@ def test_a_tied_category_follows_the_side_that_is_heavier_where_both_columns_are
 def test_generated_tables_cost_no_more_at_any_cp(rpart, seed):
     tree = fit_as_rpart(*generated(seed), seed % 3 == 0)
     assert excess_costs(tree, rpart(seed, "costs").to_numpy()).max() < 1e-9
+
+
+def test_poisson_trees_have_rparts_splits_and_rates(tmp_path):
+    """Claims are common enough that no side lacks one, which rpart would allow."""
+    if why_absent("rpart"):
+        pytest.skip(why_absent("rpart"))
+    tables = [claims_table(seed, 1500, base_rate=1.5) for seed in range(8)]
+    for seed, (X, claims, years) in enumerate(tables):
+        X.assign(claims=claims, years=years).to_csv(tmp_path / f"{seed}.csv", index=False)
+    subprocess.run(["Rscript", Path(__file__).with_name("fit_rpart_poisson.R"), tmp_path], check=True)
+    model = hb.CARTRegressor(criterion="poisson", prune=None, max_depth=4, min_samples_leaf=40)
+    for seed, (X, claims, years) in enumerate(tables):
+        theirs, leaves = pd.read_csv(tmp_path / f"{seed}.leaves"), model.fit(X, claims, exposure=years).apply(X)
+        assert model.get_n_leaves() > 8
+        assert pd.factorize(leaves)[0].tolist() == pd.factorize(theirs["leaf"])[0].tolist()
+        assert model.predict(X) == pytest.approx(theirs["rate"])

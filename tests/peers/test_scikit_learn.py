@@ -6,7 +6,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import hornbeam as hb
 
-CRITERIA = ["gini", "entropy", "squared_error"]
+CRITERIA = ["gini", "entropy", "squared_error", "poisson"]
 
 
 def fit_both(seed, criterion, alpha=0.0, **limits):
@@ -18,8 +18,10 @@ def fit_both(seed, criterion, alpha=0.0, **limits):
     X = rng.normal(size=(300, 4)).astype(np.float32).astype(float)
     y, weights = X[:, 0] * X[:, 1] + X[:, 2] + rng.normal(size=300), 1 + rng.integers(2**16, size=300) / 2**16
     prune = hb.CostComplexity(alpha=alpha, risk="impurity")
-    if criterion == "squared_error":
-        ours, theirs = hb.CARTRegressor(prune=prune, **limits), DecisionTreeRegressor(**limits)
+    if criterion not in ("gini", "entropy"):
+        y = np.exp(y / 2) if criterion == "poisson" else y
+        ours = hb.CARTRegressor(criterion=criterion, prune=prune, **limits)
+        theirs = DecisionTreeRegressor(criterion=criterion, **limits)
     else:
         y = np.digitize(y, [-0.7, 0.7])
         ours = hb.CARTClassifier(criterion=criterion, prune=prune, **limits)
@@ -40,7 +42,7 @@ def groups(leaves):
 def test_the_same_leaves_and_path(seed, criterion, limits):
     ours, theirs, (X, y, weights) = fit_both(seed, criterion, **limits)
     assert groups(ours.apply(X)) == groups(theirs.apply(X))
-    predict = "predict" if criterion == "squared_error" else "predict_proba"
+    predict = "predict_proba" if criterion in ("gini", "entropy") else "predict"
     assert np.allclose(getattr(ours, predict)(X), getattr(theirs, predict)(X))
     path, other = hb.pruning_path(ours), theirs.cost_complexity_pruning_path(X, y, weights)
     assert np.array(path["alpha"]) == pytest.approx(other.ccp_alphas, rel=1e-6, abs=1e-12)
@@ -61,3 +63,24 @@ def test_the_same_tests_where_nodes_are_large(criterion):
     splits, is_inner = ours.tree_.routes.splits[~ours.tree_.is_leaf], theirs.tree_.feature >= 0
     assert splits["feature"].tolist() == theirs.tree_.feature[is_inner].tolist()
     assert splits["threshold"] == pytest.approx(theirs.tree_.threshold[is_inner], abs=1e-3)
+
+
+@pytest.mark.parametrize("limits", [{"max_depth": 4}, {"max_leaf_nodes": 12}, {"min_impurity_decrease": 0.01}])
+@pytest.mark.parametrize("seed", range(4))
+def test_absolute_error_gives_the_same_leaves_and_medians(seed, limits):
+    """Not in full trees: a row at the median of two sides costs the same on either, so small nodes tie."""
+    ours, theirs, (X, _, _) = fit_both(seed, "absolute_error", **limits)
+    assert ours.get_n_leaves() > 5
+    assert groups(ours.apply(X)) == groups(theirs.apply(X))
+    assert ours.predict(X) == pytest.approx(theirs.predict(X))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_claims_with_exposure_give_the_tree_of_rates_weighted_by_exposure(seed):
+    rng = np.random.default_rng(seed)
+    X, years = rng.normal(size=(2000, 4)).astype(np.float32).astype(float), rng.uniform(0.1, 2, 2000)
+    claims = rng.poisson(years * np.exp(X[:, 0] / 2 - (X[:, 1] > 0) - 1))
+    ours = hb.CARTRegressor(criterion="poisson", prune=None, max_depth=4).fit(X, claims, exposure=years)
+    theirs = DecisionTreeRegressor(criterion="poisson", max_depth=4, random_state=0).fit(X, claims / years, years)
+    assert groups(ours.apply(X)) == groups(theirs.apply(X))
+    assert ours.predict(X) == pytest.approx(theirs.predict(X))

@@ -8,6 +8,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.special import xlogy
 
 
 @dataclass
@@ -20,19 +21,33 @@ class Node:
 
 
 class NaiveLearner:
-    def __init__(self, X, y, learner, class_weight):
+    def __init__(self, X, y, learner, class_weight, exposure=None):
         self.columns, self.rules = [X[name] for name in X], learner
-        self.criterion = getattr(learner, "criterion", "gain_ratio") if learner.classifies else "squared_error"
+        self.criterion = getattr(learner, "criterion", "gain_ratio")
         self.is_c45 = learner.classifies and not hasattr(learner, "criterion")
         self.grouping = getattr(learner, "categorical_split", "multiway")
-        self.y = y.to_numpy()
+        self.y, self.exposure = y.to_numpy(), np.ones(len(y)) if exposure is None else exposure
         self.classes = (self.y[:, None] == np.unique(self.y)) * class_weight if learner.classifies else None
 
     def mass(self, weights):
         return weights.sum(axis=-1) if self.classes is None else weights @ self.classes.sum(axis=1)
 
+    def value(self, weights):
+        if self.criterion != "absolute_error":
+            return weights @ self.y / (weights @ self.exposure)
+        losses = weights @ abs(self.y[:, None] - self.y)
+        medians = self.y[losses <= losses.min() * (1 + 1e-12)]
+        return (medians.min() + medians.max()) / 2
+
     def impurity(self, weights):
         """Times the mass, for each line of weights."""
+        if self.criterion == "absolute_error":  # some row's own target is always a median
+            return (weights @ abs(self.y[:, None] - self.y)).min(axis=-1)
+        if self.criterion in ("poisson", "gamma"):
+            means = ((weights @ self.y + 1e-300) / (weights @ self.exposure + 1e-300))[..., None] * self.exposure
+            if self.criterion == "gamma":
+                return (weights * (self.y / means - 1 - np.log(self.y / means))).sum(axis=-1)
+            return (weights * (xlogy(self.y, self.y) - xlogy(self.y, means) - self.y + means)).sum(axis=-1)
         if self.classes is None:
             y = self.y - self.y[weights.argmax(axis=-1), None]
             return (weights * y**2).sum(axis=-1) - (weights * y).sum(axis=-1) ** 2 / (self.mass(weights) + 1e-300)
@@ -71,7 +86,8 @@ class NaiveLearner:
             large = max(least, side * is_cut) * (1 - 1e-9)
             if is_cut and ((parts @ column.notna().to_numpy()) >= large).all():
                 cuts.add((parts[0] * column.notna().to_numpy()).tobytes())
-            if (parts.sum(axis=1) >= large).sum() >= 2:
+            has_counts = self.criterion != "poisson" or (parts @ self.y > 0).all()
+            if has_counts and (parts.sum(axis=1) >= large).sum() >= 2:
                 gain = self.impurity(weights - gaps) - self.impurity(parts).sum()
                 offers.append((gain, bits(self.mass(np.vstack([parts, gaps]))), parts, gaps, is_cut))
         tie = 1e-11 * self.impurity(weights)
@@ -88,7 +104,7 @@ class NaiveLearner:
         """Give the node its gain, feature and children, if it is to be split."""
         rules, weights = self.rules, node.weights
         least = max(rules.min_samples_split or 0, 2 * (rules.min_samples_leaf or 0), rules.missing == "fractional")
-        is_pure = len(set(self.y[weights > 0])) < 2
+        is_pure = len(set((self.y if self.classes is not None else self.y / self.exposure)[weights > 0])) < 2
         if is_pure or weights.sum() < least * (1 - 1e-9) or len(node.path) == rules.max_depth:
             return
         offers = {j: o for j, column in enumerate(self.columns) if (o := self.offer(column, weights, prefers))}

@@ -55,3 +55,18 @@ def random_table(seed, n_rows=60, *, classes=3, gaps=0.0, kinds=("tied", "real",
         ranks = signal.argsort().argsort() * classes // n_rows
         signal = np.array([f"c{k:02}" for k in range(classes)])[ranks]
     return pd.DataFrame(columns), pd.Series(signal, name="y")
+
+
+def claims_table(seed, n_rows=600, *, base_rate=0.3):
+    """X, claims and years of exposure, in pandas. The young claim thrice as often, and so do those in the north."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "age": rng.integers(18, 80, n_rows),
+            "region": rng.choice(["east", "north", "south", "west"], n_rows),
+            "noise": rng.integers(100, size=n_rows),
+        }
+    )
+    years = pd.Series(rng.uniform(0.1, 2, n_rows), name="years")
+    rate = base_rate * np.where(X["age"] < 30, 3, 1) * np.where(X["region"] == "north", 3, 1)
+    return X, pd.Series(rng.poisson(rate * years), name="claims"), years

@@ -136,6 +136,8 @@ def _sum_children(
     adopt_children(node, family, setup.parameters.missing)
     known, is_spread = known_weight(family), node["missing_branch"] == EVERY_BRANCH
     for branch in range(len(family)):
-        share = branch_share(family[branch]["weight"], known, len(family))
-        add(histogram[GAP_CODE], share if is_spread else float(branch == node["missing_branch"]), sums[branch])
+        if is_spread:
+            add(histogram[GAP_CODE], branch_share(family[branch]["weight"], known, len(family)), sums[branch])
+        elif branch == node["missing_branch"]:
+            add(histogram[GAP_CODE], 1.0, sums[branch])
         family[branch]["weight"] = criterion.size(sums[branch])
