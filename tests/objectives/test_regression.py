@@ -67,6 +67,13 @@ def test_the_split_table_scores_each_column_by_the_objective(criterion):
     assert table["region"] == pytest.approx(total_loss(X["region"] == "north"))
 
 
+def test_every_cut_of_a_column_is_scored_though_its_commonest_value_has_no_claims():
+    X, claims = pd.DataFrame({"x": [1, 2, 2, 2, 3, 3, 4]}), pd.Series([1, 0, 0, 0, 2, 1, 5])
+    model = hb.CARTRegressor(criterion="poisson", prune=None).fit(X, claims)
+    expected = [7 * LOSSES["poisson"](claims, claims.groupby(X["x"] <= cut).transform("mean")) for cut in (1, 2, 3)]
+    assert hb.split_table(model, X, claims, feature="x")["half_deviance"].tolist() == pytest.approx(expected)
+
+
 def test_a_poisson_leaf_has_its_claims_over_its_years_and_the_exact_interval():
     X, claims, years = claims_table(0, 2000)
     model = hb.CARTRegressor(criterion="poisson").fit(X, claims, exposure=years)

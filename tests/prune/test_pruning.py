@@ -95,8 +95,9 @@ def test_a_lone_leaf(learner):
     tree = learner().fit(X, y).tree_
     assert hb.pruning_path(tree)["n_leaves"].to_list() == [1]
     for method in methods_for(tree):
-        assert hb.prune_tree(tree, method, X, y, X_val=X, y_val=y).n_leaves == 1
-        assert len(hb.pruning_steps(tree, method, X, y, X_val=X, y_val=y)) == 0
+        validation = {} if getattr(method, "cv", None) else {"X_val": X, "y_val": y}
+        assert hb.prune_tree(tree, method, X, y, **validation).n_leaves == 1
+        assert len(hb.pruning_steps(tree, method, X, y, **validation)) == 0
 
 
 @pytest.mark.parametrize("first", ["rep", "early"])

@@ -34,5 +34,5 @@ def test_absolute_error_is_refused():
 def test_a_negative_count_is_named_by_its_row():
     X, claims, _ = claims_table(0)
     claims[309] = -1
-    with pytest.raises(HornbeamError, match="Partition 1.*negative.*row 9 has -1"):
+    with pytest.raises(HornbeamError, match=r"Partition 1.*negative.*row 9 has -1"):
         hb.CARTRegressor(criterion="poisson").fit(*partitioned(X, claims, cuts=[300]))

@@ -114,15 +114,17 @@ class Objective(ABC):
     def merge(self, parts: list[Summary]) -> Summary:
         """Each set's summary, from those of its rows in several parts of a table."""
         stacked = Summary(*map(np.array, zip(*parts, strict=True)))
-        heaviest = stacked.take((stacked.weight.argmax(axis=0), np.arange(len(parts[0].weight))))
-        return self.from_sums(np.sum([self.to_sums(part, heaviest) for part in parts], axis=0), heaviest)
+        merged = stacked.take((stacked.weight.argmax(axis=0), np.arange(len(parts[0].weight))))
+        for _ in range(2):  # the first pass finds the whole's own value, from which no part is infinitely far
+            merged = self.from_sums(np.sum([self.to_sums(part, merged) for part in parts], axis=0), merged)
+        return merged
 
     def running(self, sample: Sample, groups: np.ndarray, n_groups: int, steps: np.ndarray) -> Summary:
         """The summary of a set of rows after each step. Step g adds the rows of group g, and ~g takes them away."""
         parts = self.summarise(labels_of(sample), grouped(sample, groups, n_groups))
-        heaviest = parts.take([parts.weight.argmax()])
-        sums = self.to_sums(parts, heaviest)[np.where(steps < 0, ~steps, steps)]
-        return self.from_sums(np.cumsum(np.where(steps[:, None] < 0, -sums, sums), axis=0), heaviest)
+        whole = self.summarise(labels_of(sample), all_rows(sample))
+        sums = self.to_sums(parts, whole)[np.where(steps < 0, ~steps, steps)]
+        return self.from_sums(np.cumsum(np.where(steps[:, None] < 0, -sums, sums), axis=0), whole)
 
     def mass(self, weight: np.ndarray, stats: np.ndarray) -> np.ndarray:
         """The rows that scores count."""
