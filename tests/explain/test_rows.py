@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from support.general_trees import age_bands, new_rows, random_tree
 from support.recipes import RECIPES, slanted_table, table_for
 from support.trees import shares_by_node
 
@@ -28,6 +29,25 @@ def test_each_row_has_its_leaf_and_names_exactly_the_gaps_that_it_met(name):
         steps, share = row_path(tree, X[row:])
         assert [tree.nodes["parent"][step.node] for step in steps] == [0, *(step.node for step in steps[:-1])]
         assert (steps[-1].node, share) == (table["leaf"][row], approx(shares[steps[-1].node, row]))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_tree_explains_its_own_prediction(seed):
+    tree, X, _ = random_tree(seed, fractional=seed % 2 == 1)
+    rows = new_rows(tree, X)
+    table, predictions = hb.explain_rows(tree, rows), tree.predict(rows)
+    assert (table["leaf"].tolist(), table["prediction"].tolist()) == (tree.apply(rows).tolist(), predictions.tolist())
+    if tree.is_classifier:
+        assert table["probability"].tolist() == tree.predict_proba(rows)[predictions[:, None] == tree.classes].tolist()
+
+
+def test_an_unseen_category_and_a_gap_each_have_their_reason():
+    rows = {"age": [40, 40, None], "town": ["new", None, "a"]}
+    assert hb.explain_rows(age_bands()[0], rows)["reasons"].to_list() == [
+        "30 < age <= 45; town has a category that the test does not list, which goes with town in {a, b}",
+        "30 < age <= 45; town is missing, which goes with town = c",
+        "age is missing",
+    ]
 
 
 def test_conditions_are_merged_and_a_gap_goes_the_learned_way():

@@ -1,9 +1,11 @@
 import re
+from functools import cache
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from support.general_trees import age_bands, gaps_apart, new_rows, random_tree
 from support.recipes import RECIPES, slanted_table, table_for
 from support.trees import shares_by_node
 
@@ -12,23 +14,32 @@ from hornbeam.algorithms import ID3, CARTClassification, CARTRegression
 from hornbeam.explain.rules import node_rules
 
 
-def meets(rule, X):
-    """Read a printed rule as a person would."""
+def meets(rule, X, tree=None):
+    """Read a printed rule as a person would. With the `tree`, X may hold the unseen category "new"."""
     met = np.ones(len(X), bool)
     for clause in [] if rule == "always" else rule.split(" and "):
         clause, _, gaps = clause.strip("()").partition(" or ")
         low, name, sign, rest = re.fullmatch(r"(?:(\S+) < )?(.+?) (<=|>|=|!=|in|is) (.+)", clause).groups()
         column = X[name] if name in X else X.eval(name.replace("·", "*"))
+        is_new = column.astype(str) == "new"
         if sign == "is":
-            holds = column.isna() == (rest == "missing")
+            holds, gaps = column.notna() & (rest == "present"), f"{rest} {gaps}"
         elif sign in ("<=", ">"):
             number = pd.Timestamp if name.startswith("date") else float
             holds = column <= number(rest) if sign == "<=" else column > number(rest)
             holds &= column > number(low) if low else True
         else:
             holds = column.notna() & (column.astype(str).isin(rest.strip("{}").split(", ")) != (sign == "!="))
-        met &= (holds | (column.isna() & (gaps == "missing"))).to_numpy(bool)
+        if is_new.any():
+            is_named = re.search(rf"{name} (is present|[^()\n]*unseen)", printed(tree))
+            holds = holds.mask(is_new, bool(re.search("unseen|present" if is_named else "missing", gaps)))
+        met &= (holds | (column.isna() & ("missing" in gaps))).to_numpy(bool)
     return met
+
+
+@cache
+def printed(tree):
+    return "\n".join(node_rules(tree).values())
 
 
 def texts(learner, X, y):
@@ -59,6 +70,28 @@ def test_the_rule_of_an_inner_node_picks_out_its_rows(name):
     shares = shares_by_node(tree, X)
     for node, rule in node_rules(tree).items():
         assert (meets(rule, X) == shares[node]).all()
+
+
+def test_the_rules_of_any_tree_pick_out_their_rows():
+    cases = [case for case in map(random_tree, range(60)) if not case[0].nodes["n_surrogates"].any()]
+    assert len(cases) > 10
+    for tree, X, _ in cases:
+        rows = new_rows(tree, X)
+        for rule in hb.rules(tree):
+            assert (meets(rule.rule, rows, tree) == (tree.apply(rows) == rule.leaf)).all(), rule.rule
+            assert rule.prediction == tree.predictions[rule.leaf]
+
+
+def test_intervals_and_unseen_categories():
+    assert [rule.rule for rule in hb.rules(age_bands()[0])] == [
+        "age <= 30",
+        "30 < age <= 45 and (town in {a, b} or unseen)",
+        "30 < age <= 45 and (town = c or missing)",
+        "30 < age <= 45 and town in {d, e}",
+        "age > 45",
+        "age is missing",
+    ]
+    assert [rule.rule for rule in hb.rules(gaps_apart())] == ["x is present", "x is missing"]
 
 
 def test_oblique_rules_pick_out_their_rows():

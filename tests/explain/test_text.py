@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from support.general_trees import age_bands
 
 import hornbeam as hb
 
@@ -38,6 +39,19 @@ def test_a_split_on_gaps_alone():
     text = text_of([4, 5, NAN, NAN], [0, 0, 1, 1])
     assert "x is present → 0" in text
     assert "x is missing → 1" in text
+
+
+def test_intervals_groups_and_a_child_for_gaps():
+    lines = hb.to_text(age_bands()[0]).splitlines()[1:]
+    assert [line.partition("] ")[2].partition("  (")[0] for line in lines] == [
+        "age <= 30 → bad",
+        "30 < age <= 45",
+        "town in {a, b} or unlisted → ok",
+        "town = c or missing → bad",
+        "town in {d, e} → bad",
+        "age > 45 → ok",
+        "age is missing → ok",
+    ]
 
 
 def test_missing_is_said_only_where_a_gap_can_arrive():

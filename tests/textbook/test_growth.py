@@ -39,8 +39,8 @@ def assert_tree_is(tree, figure):
             test = conditions[child].test
             assert test.feature.name == expected["feature"]
             if not isinstance(test, Membership):
-                assert test.threshold == expected["threshold"]
-                branch = ">" if test.above else "<="
+                ((branch, threshold),) = test.bounds
+                assert threshold == expected["threshold"]
             elif "equals" in expected:
                 branch = "==" if test.accepted == (expected["equals"],) else "!="
             else:

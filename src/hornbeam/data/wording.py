@@ -9,7 +9,7 @@ from hornbeam.data.schema import Feature, Value
 
 # Control codes, line breaks and changes of writing direction: each could disguise the text around it.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-AMBIGUOUS = re.compile(r'^$|^\s|\s$|[,{}]|^"|\b(or|and) |^missing$|^unlisted$')
+AMBIGUOUS = re.compile(r'^$|^\s|\s$|[,{}]|^"|\b(or|and) |^missing$|^unlisted$|^unseen$')
 
 
 def printable(value: object) -> str:

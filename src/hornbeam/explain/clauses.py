@@ -7,9 +7,8 @@ from itertools import filterfalse
 import numpy as np
 
 from hornbeam.data.schema import Value
-from hornbeam.data.wording import threshold_text
-from hornbeam.tree.condition_text import predicate_text, question_text, subject_text
-from hornbeam.tree.conditions import Comparison, Condition, Membership, Presence, Test, conditions_in_order
+from hornbeam.tree.condition_text import question_text, subject_text
+from hornbeam.tree.conditions import Comparison, Condition, Membership, Presence, Test, conditions_in_order, is_oblique
 from hornbeam.tree.tree import Tree
 
 ALWAYS = "always"
@@ -22,11 +21,11 @@ class Clause:
 
     node: int  # into which the latest condition leads
     latest: Condition
-    above: Comparison | None = None
-    at_most: Comparison | None = None
-    categories: tuple[Value, ...] | None = None  # None for all
-    takes_values: bool = True
+    low: float | None = None
+    high: float | None = None
+    categories: tuple[Value, ...] | None = None  # None for all values, and empty for none
     missing_share: float = 1.0  # of a row that lacks the value, how much gets through without a surrogate
+    takes_unseen: bool = True  # a category that training never saw; False where those go as gaps do
     by_surrogate: bool = False
     _term: str = ""
     _brief: str = ""
@@ -37,17 +36,15 @@ class Clause:
 
     def known_text(self, limit: int | None = None) -> str:
         """As it reads for a row that has the value, listing at most `limit` categories."""
-        latest, above, at_most = self.latest.tests[0], self.above, self.at_most
-        test: Test
-        if self._takes_only_gaps():
-            test = Presence(latest.feature, False)
-        elif self.categories:
-            test = Membership(latest.feature, self.categories, latest.feature.categories, False)
-        elif above and at_most:
-            return f"{threshold_text(above.feature, above.threshold)} < {question_text(at_most)}"
-        else:
-            test = above or at_most or Presence(latest.feature, True)
-        return f"{subject_text(latest)} {predicate_text(test, limit)}"
+        terms, feature = self.latest.test.terms, self.latest.test.feature
+        if self.categories == () and (kinds := ["missing"] * (self.missing_share > 0) + ["unseen"] * self.takes_unseen):
+            return f"{self.subject} is {' or '.join(kinds)}"
+        if self.categories == ():
+            return f"{self.subject} in {{}}"
+        if self.categories:
+            return question_text(Membership(feature, self.categories, feature.categories, False), limit)
+        is_bounded = self.low is not None or self.high is not None
+        return question_text(Comparison(terms, self.low, self.high) if is_bounded else Presence(terms, True))
 
     def brief(self) -> str:
         self._brief = self._brief or self.known_text(MAX_CATEGORIES_SHOWN)
@@ -55,9 +52,9 @@ class Clause:
 
     def gaps_text(self) -> str:
         """To follow `known_text`: which rows that lack the value meet it. Fractional ones are left to a note."""
-        if self.missing_share > 0 and not (self.latest.fractional or self._takes_only_gaps()):
-            return " or missing"
-        return " or by surrogate" * self.by_surrogate
+        kinds = ["missing"] * (self.missing_share > 0 and not self.latest.fractional and self.categories != ())
+        kinds += ["unseen"] * (self.takes_unseen and bool(self.categories))
+        return f" or {'/'.join(kinds)}" if kinds else " or by surrogate" * self.by_surrogate
 
     def term(self) -> str:
         """The whole clause, to stand between ands. Many rules share it."""
@@ -66,15 +63,12 @@ class Clause:
             self._term = f"({self.known_text()}{gaps})" if gaps else self.known_text()
         return self._term
 
-    def _takes_only_gaps(self) -> bool:
-        return not self.takes_values or self.categories == ()
-
 
 Clauses = dict[Hashable, Clause]
 
 
 def subject_of(test: Test) -> Hashable:
-    if isinstance(test, Comparison) and test.is_oblique:
+    if is_oblique(test):
         return tuple((feature.name, coefficient) for feature, coefficient in test.terms)
     return test.feature.name
 
@@ -105,33 +99,36 @@ def narrowed(before: Clause | None, node: int, condition: Condition) -> Clause:
     """A clause, with one more condition on its subject."""
     test, clause = condition.tests[0], Clause(node, condition)
     if before:
-        clause.above, clause.at_most, clause.categories = before.above, before.at_most, before.categories
-        clause.takes_values, clause.by_surrogate = before.takes_values, before.by_surrogate
-        clause.missing_share = before.missing_share
+        clause.low, clause.high, clause.categories = before.low, before.high, before.categories
+        clause.missing_share, clause.takes_unseen = before.missing_share, before.takes_unseen
+        clause.by_surrogate = before.by_surrogate
     has_surrogates = len(condition.tests) > 1
-    takes_undecided = condition.missing_share > 0 and not (condition.fractional or has_surrogates)
+    takes_unlisted = condition.unlisted_share > 0 and not (condition.fractional or has_surrogates)
     match test:
-        case Presence(present=present):
-            clause.takes_values &= present
-        case Comparison(above=True) if not clause.above or test.threshold > clause.above.threshold:
-            clause.above = test
-        case Comparison(above=False) if not clause.at_most or test.threshold < clause.at_most.threshold:
-            clause.at_most = test
+        case Presence(present=False):
+            clause.categories = ()
+        case Presence() if condition.names_unseen and not takes_unlisted and clause.categories is None:
+            clause.categories = test.feature.categories
+        case Comparison(low=low, high=high):
+            if low is not None and (clause.low is None or low > clause.low):
+                clause.low = low
+            if high is not None and (clause.high is None or high < clause.high):
+                clause.high = high
         case Membership():
-            clause.categories = _narrowed_categories(clause.categories, test, takes_undecided)
+            clause.categories = _narrowed_categories(clause.categories, test, takes_unlisted)
+    clause.takes_unseen &= condition.names_unseen
     if has_surrogates:
-        clause.by_surrogate |= clause.missing_share > 0 or _leaves_unlisted(before, test)
+        clause.by_surrogate |= clause.missing_share > 0 or clause.takes_unseen or _leaves_unlisted(before, test)
         clause.missing_share = 0.0
     else:
-        clause.by_surrogate &= takes_undecided
+        clause.by_surrogate &= takes_unlisted or (condition.missing_share > 0 and not condition.fractional)
         clause.missing_share *= condition.missing_share
+    clause.takes_unseen &= takes_unlisted
     return clause
 
 
-def _narrowed_categories(
-    before: tuple[Value, ...] | None, test: Membership, takes_undecided: bool
-) -> tuple[Value, ...]:
-    if takes_undecided and test.has_others:
+def _narrowed_categories(before: tuple[Value, ...] | None, test: Membership, takes_unlisted: bool) -> tuple[Value, ...]:
+    if takes_unlisted and test.has_others:
         refused = set(test.known).difference(test.accepted)
         return tuple(filterfalse(refused.__contains__, test.feature.categories if before is None else before))
     return test.accepted if before is None else tuple(filter(set(test.accepted).__contains__, before))

@@ -4,7 +4,7 @@ from typing import Any
 
 from hornbeam.data.wording import threshold_text
 from hornbeam.tree.condition_text import condition_text
-from hornbeam.tree.conditions import Comparison, Condition, Membership, Test, branch_conditions
+from hornbeam.tree.conditions import Comparison, Condition, Membership, Test, branch_conditions, is_oblique
 from hornbeam.tree.tree import Tree, tree_of
 
 
@@ -18,8 +18,15 @@ def to_dict(model: Any) -> dict[str, Any]:
             score = float(tree.routes.splits["score"][node])
             entry["split"] = _subject(conditions[children[0]].test) | {"score": score}
             entry["children"] = nodes[children.start : children.stop]
-    classes = {"classes": list(tree.schema.classes)} if tree.schema.classes else {}
-    return {"target": tree.schema.target, **classes, "criterion": tree.settings.criterion, **nodes[0]}
+    return {"target": tree.schema.target, **_predicted(tree), "criterion": tree.settings.criterion, **nodes[0]}
+
+
+def _predicted(tree: Tree) -> dict[str, Any]:
+    """What the nodes' predictions are."""
+    if tree.schema.classes:
+        return {"classes": list(tree.schema.classes)}
+    exposure = {} if tree.schema.exposure is None else {"exposure": tree.schema.exposure}
+    return {"estimate": tree.objective.estimate_name, **exposure}
 
 
 def _node(tree: Tree, node: int, condition: Condition | None) -> dict[str, Any]:
@@ -30,27 +37,31 @@ def _node(tree: Tree, node: int, condition: Condition | None) -> dict[str, Any]:
             **_test(condition.test),
             "surrogates": [_test(test) for test in condition.tests[1:]],
             "missing_share": condition.missing_share,
+            "unlisted_share": condition.unlisted_share,
         }
     entry |= {"rows": float(tree.weight[node]), "impurity": float(tree.impurity[node])}
     if tree.schema.classes is None:
-        return entry | {"prediction": float(tree.values[node, 0])}
+        details = tree.objective.details(tree.figures(node)) if tree.weight[node] else {}
+        return entry | {"prediction": tree.predictions.item(node), "details": details}
     return entry | {
         "prediction": tree.schema.classes[tree.labels[node]],
         "counts": tree.stats[node].tolist(),
-        "probabilities": tree.probabilities[node].tolist(),
+        "probabilities": tree.shown_values[node].tolist(),
     }
 
 
 def _subject(test: Test) -> dict[str, Any]:
-    if isinstance(test, Comparison) and test.is_oblique:
+    if is_oblique(test):
         return {"coefficients": {feature.name: coefficient for feature, coefficient in test.terms}}
     return {"feature": test.feature.name}
 
 
 def _test(test: Test) -> dict[str, Any]:
     if isinstance(test, Comparison):
-        threshold = threshold_text(test.feature, test.threshold) if test.feature.kind == "date" else test.threshold
-        return _subject(test) | {"operator": ">" if test.above else "<=", "threshold": threshold}
+        ends = [threshold_text(test.feature, end) if test.feature.kind == "date" else end for _, end in test.bounds]
+        if len(ends) == 2:
+            return _subject(test) | {"operator": "in interval", "low": ends[0], "high": ends[1]}
+        return _subject(test) | {"operator": test.bounds[0][0], "threshold": ends[0]}
     if isinstance(test, Membership):
         return _subject(test) | {"operator": "in", "categories": list(test.accepted)}
     return _subject(test) | {"operator": "is present" if test.present else "is missing"}

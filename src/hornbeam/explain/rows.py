@@ -3,14 +3,11 @@
 import functools
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 
 from hornbeam.data.features import encode_rows
-from hornbeam.data.schema import Feature
 from hornbeam.data.table import group_by
 from hornbeam.data.wording import category_text, printable, share_text, threshold_text
 from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN, merged_clauses, subject_of
@@ -18,17 +15,9 @@ from hornbeam.explain.frames import Repeated, as_frame
 from hornbeam.runtime import jit
 from hornbeam.tree.arrays import UNKNOWN, Routes
 from hornbeam.tree.condition_text import question_text, subject_text
-from hornbeam.tree.conditions import (
-    Comparison,
-    Condition,
-    Presence,
-    Test,
-    branch_conditions,
-    has_fractional_splits,
-    terms_of,
-)
+from hornbeam.tree.conditions import Condition, Presence, Test, branch_conditions, is_oblique
 from hornbeam.tree.reach import with_ancestors
-from hornbeam.tree.routing import split_branch
+from hornbeam.tree.routing import decide, is_gap
 from hornbeam.tree.tree import UNCOMPILED_SECONDS_A_STEP, Tree, tree_of
 
 NO_TESTS = "the tree has no tests"
@@ -39,7 +28,7 @@ class Detour(NamedTuple):
 
     child: int
     surrogate: int  # which of the condition's tests decided, or 0 if none did
-    is_unlisted: bool  # the row has a category, but not one that the test lists
+    is_unlisted: bool  # in a column of categories: the row has one, but not one that the test lists
 
 
 class Detours(NamedTuple):
@@ -56,28 +45,25 @@ class Step(NamedTuple):
 
 
 def explain_rows(model: Any, X: Any) -> Any:
-    """For each `row` of X, counted from 0: its `leaf`, `prediction`, any `probability`, and the `reasons` in words.
+    """For each `row` of X, counted from 0: its `leaf`, `prediction`, that class's `probability`, and the `reasons`.
 
     A row that a fractional split spreads over several leaves is followed to the heaviest.
     """
     tree = tree_of(model)
-    matrix, router = encode_rows(tree.schema, X, tree.used_features), _for_encoded_rows(tree)
-    leaves = router.apply(matrix)
-    detours = _detours(tree, matrix, leaves)
-    columns = {"row": np.arange(len(leaves)), "leaf": leaves, "prediction": tree.predictions[leaves]}
+    matrix = encode_rows(tree.schema, X, tree.used_features)
+    leaves, values = tree.answers(matrix)
+    rows = np.arange(len(leaves))
+    columns = {"row": rows, "leaf": leaves, "prediction": tree.predictions_from(values)}
     if tree.is_classifier:
-        columns["probability"] = tree.probabilities.max(axis=1)[leaves]
-    if has_fractional_splits(tree) and len(spread := np.flatnonzero(np.diff(detours.starts))):
-        columns["prediction"][spread] = router.predict(matrix[spread])
-        if tree.is_classifier:
-            columns["probability"][spread] = router.predict_proba(matrix[spread]).max(axis=1)
-    return as_frame(X, columns | {"reasons": _reasons(tree, leaves, detours)})
+        columns["probability"] = values[rows, tree.decision.decide(values)]
+    return as_frame(X, columns | {"reasons": _reasons(tree, leaves, _detours(tree, matrix, leaves))})
 
 
 def row_path(tree: Tree, X: Any) -> tuple[list[Step], float]:
     """Each step of X's first row to its leaf, and the share of the row that gets there."""
-    matrix, leaves, conditions = encode_rows(tree.schema, X), tree.apply(X), branch_conditions(tree)
-    detours = {detour.child: detour for detour in _detours(tree, matrix[:1], leaves[:1]).listed}
+    matrix, conditions = encode_rows(tree.schema, X), branch_conditions(tree)
+    leaves = tree.answers(matrix[:1])[0]
+    detours = {detour.child: detour for detour in _detours(tree, matrix[:1], leaves).listed}
     steps, node = [], int(leaves[0])
     while node:
         condition, detour = conditions[node], detours.get(node)
@@ -89,12 +75,6 @@ def row_path(tree: Tree, X: Any) -> tuple[list[Step], float]:
         )
         node = int(tree.nodes["parent"][node])
     return steps[::-1], _share(conditions, list(detours.values()))
-
-
-def _for_encoded_rows(tree: Tree) -> Tree:
-    """The same tree, taking every column for a number, so that the rows are encoded only once."""
-    features = tuple(Feature(name, "number") for name in tree.schema.names)
-    return replace(tree, schema=msgspec.structs.replace(tree.schema, features=features, named=False))
 
 
 def _reasons(tree: Tree, leaves: np.ndarray, detours: Detours) -> Repeated:
@@ -147,14 +127,13 @@ class _Wording:
 def _detour_text(conditions: Mapping[int, Condition], outcome: str, detours: Sequence[Detour]) -> str:
     """How a row came to count as `outcome`, on steps that all test the same thing."""
     test = conditions[detours[0].child].test
-    if isinstance(test, Comparison) and test.is_oblique:
+    is_unlisted = detours[0].is_unlisted and test.feature.kind == "category"
+    if is_oblique(test):
         lack = f"a value in {subject_text(test)} is missing"
-    elif detours[0].is_unlisted:
-        lack = f"{subject_text(test)} has a category that the test does not list"
     else:
-        lack = f"{subject_text(test)} is missing" + " or unseen" * (test.feature.kind == "category")
+        lack = subject_text(test) + (" has a category that the test does not list" if is_unlisted else " is missing")
     own_tests = [conditions[detour.child].test for detour in detours]
-    if any(isinstance(own, Presence) and not own.present for own in own_tests):
+    if not is_unlisted and any(isinstance(own, Presence) and not own.present for own in own_tests):
         return lack
     if conditions[detours[0].child].fractional:
         return f"{lack}, so a fractional split counts {share_text(_share(conditions, detours))} of the row as {outcome}"
@@ -174,7 +153,7 @@ def _share(conditions: Mapping[int, Condition], detours: Sequence[Detour]) -> fl
 
 def _values_text(tree: Tree, test: Test, row: np.ndarray) -> str:
     texts = []
-    for feature, _ in terms_of(test):
+    for feature, _ in test.terms:
         value = float(row[tree.schema.names.index(feature.name)])
         if not math.isnan(value):
             text = (
@@ -206,16 +185,11 @@ def _list_detours(routes: Routes, X: np.ndarray, leaves: np.ndarray, counts: np.
         child = leaves[row] if len(found) == 0 or counts[row] else 0
         while child:
             parent = routes.nodes[child]["parent"]
-            node, split = routes.nodes[parent], routes.splits[parent]
-            if split_branch(split, routes.items, X, row) == UNKNOWN:
-                if len(found) == 0:
-                    counts[row] += 1
-                else:
-                    place -= 1
-                    found[place, 0], found[place, 1] = child, 0
-                    found[place, 2] = not math.isnan(X[row, split["feature"]])
-                    for rank in range(node["n_surrogates"], 0, -1):
-                        surrogate = routes.surrogates[node["first_surrogate"] + rank - 1]
-                        if split_branch(surrogate, routes.items, X, row) != UNKNOWN:
-                            found[place, 1] = rank
+            rank = decide(routes, parent, X, row)[1]
+            if rank and len(found) == 0:
+                counts[row] += 1
+            elif rank:
+                place -= 1
+                found[place, 0], found[place, 1] = child, 0 if rank == UNKNOWN else rank
+                found[place, 2] = not is_gap(np.float64(X[row, routes.splits[parent]["feature"]]))
             child = parent

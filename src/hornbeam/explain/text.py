@@ -42,6 +42,13 @@ def to_text(model: Any, max_depth: int | None = None) -> str:
     return "\n".join(lines)
 
 
+def exposure_note(tree: Tree) -> str:
+    """The unit of the predictions; empty without an exposure."""
+    if tree.schema.exposure is None:
+        return ""
+    return f"A prediction is the {tree.objective.estimate_name} for one unit of {printable(tree.schema.exposure)}."
+
+
 def prediction_text(tree: Tree, node: int) -> str:
     return tree.objective.prediction_text(tree.figures(node))
 

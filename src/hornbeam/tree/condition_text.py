@@ -1,12 +1,12 @@
 """Branch conditions in words."""
 
 from hornbeam.data.wording import categories_text, category_text, number_text, printable, share_text, threshold_text
-from hornbeam.tree.conditions import Comparison, Condition, Membership, Presence, Test
+from hornbeam.tree.conditions import Comparison, Condition, Membership, Presence, Test, is_oblique
 
 
 def subject_text(test: Test) -> str:
     """What a test looks at: a column, or a weighted sum of columns."""
-    if not (isinstance(test, Comparison) and test.is_oblique):
+    if not is_oblique(test):
         return printable(test.feature.name)
     terms = [
         f"{'-' if coefficient < 0 else '+'} {number_text(abs(coefficient))}·{printable(feature.name)}".replace(
@@ -24,7 +24,7 @@ def predicate_text(test: Test, limit: int | None = None) -> str:
         case Presence():
             return "is present" if test.present else "is missing"
         case Comparison():
-            return f"{'>' if test.above else '<='} {threshold_text(test.feature, test.threshold)}"
+            return ", ".join(bound_texts(test))
         case Membership(accepted=(only,)):
             return f"= {category_text(only)}"
     if len(test.accepted) > 3 and len(test.known) == len(test.accepted) + 1 and not test.has_others:
@@ -32,23 +32,29 @@ def predicate_text(test: Test, limit: int | None = None) -> str:
     return f"in {categories_text(test.accepted, limit)}"
 
 
+def bound_texts(test: Comparison) -> list[str]:
+    return [f"{sign} {threshold_text(test.feature, end)}" for sign, end in test.bounds]
+
+
 def question_text(test: Test, limit: int | None = None) -> str:
+    if isinstance(test, Comparison) and test.low is not None and test.high is not None:
+        return f"{threshold_text(test.feature, test.low)} < {question_text(test._replace(low=None))}"
     return f"{subject_text(test)} {predicate_text(test, limit)}"
 
 
 def missing_text(condition: Condition) -> str:
     """Which undecided rows take the branch, to follow its test; empty if none does.
 
-    An unlisted category is one that no branch names, since no training row at the node had it.
+    An unlisted category is one that no branch names: no training row at the node had it, or none at all.
     """
     test = condition.test
-    if (
-        condition.missing_share == 0
-        or (isinstance(test, Presence) and not condition.fractional)
-        or len(condition.tests) > 1
-    ):
+    if len(condition.tests) > 1:
         return ""
-    kinds = ["missing"] * condition.gaps_arrive + ["unlisted"] * (isinstance(test, Membership) and test.has_others)
+    if isinstance(test, Presence):  # its own words say where gaps go, and any category is present
+        return "or unlisted" if condition.unlisted_share and condition.names_unseen and not test.present else ""
+    has_unlisted = condition.names_unseen or (isinstance(test, Membership) and test.has_others)
+    kinds = ["missing"] * (condition.gaps_arrive and condition.missing_share > 0)
+    kinds += ["unlisted"] * (has_unlisted and condition.unlisted_share > 0)
     if not (undecided := "/".join(kinds)):
         return ""
     return f"or {share_text(condition.missing_share)} of {undecided}" if condition.fractional else f"or {undecided}"

@@ -15,6 +15,8 @@ from hornbeam.tree.tree import UNCOMPILED_SECONDS_A_STEP, Tree
 
 MANY_CATEGORIES = 200  # worth telling the compiler's switch of
 
+Terms = tuple[tuple[Feature, float], ...]  # the columns that a test looks at, each with its coefficient
+
 
 class Comparison(NamedTuple):
     """Σ coefficient × value, summed in order, lies in an interval: `low` < sum <= `high`. One end may be None.
@@ -22,7 +24,7 @@ class Comparison(NamedTuple):
     It is undecided if the sum is missing. An ordinary cut has one term, with coefficient 1. Dates count in days.
     """
 
-    terms: tuple[tuple[Feature, float], ...]
+    terms: Terms
     low: float | None
     high: float | None
 
@@ -31,16 +33,9 @@ class Comparison(NamedTuple):
         return self.terms[0][0]
 
     @property
-    def is_oblique(self) -> bool:
-        return len(self.terms) > 1 or self.terms[0][1] != 1
-
-    @property
-    def above(self) -> bool:
-        return self.high is None
-
-    @property
-    def threshold(self) -> float:
-        return self.low if self.high is None else self.high  # type: ignore[return-value]
+    def bounds(self) -> list[tuple[str, float]]:
+        """The (sign, threshold) of each end that it has, lowest first."""
+        return [(sign, end) for sign, end in ((">", self.low), ("<=", self.high)) if end is not None]
 
 
 class Membership(NamedTuple):
@@ -54,20 +49,32 @@ class Membership(NamedTuple):
     known: tuple[Value, ...]
     has_others: bool  # whether training categories outside `known` can reach the node
 
+    @property
+    def terms(self) -> Terms:
+        return ((self.feature, 1.0),)
+
 
 class Presence(NamedTuple):
     """Holds for any value if `present`, and for none otherwise. It is undecided for a gap or an unseen category."""
 
-    feature: Feature
+    terms: Terms
     present: bool
+
+    @property
+    def feature(self) -> Feature:
+        return self.terms[0][0]
 
 
 Test = Comparison | Membership | Presence
 
 
-def terms_of(test: Test) -> tuple[tuple[Feature, float], ...]:
-    """The columns that a test looks at, each with its coefficient."""
-    return test.terms if isinstance(test, Comparison) else ((test.feature, 1.0),)
+def is_oblique(test: Test) -> bool:
+    return len(test.terms) > 1 or test.terms[0][1] != 1
+
+
+def known_categories(test: Test) -> tuple[Value, ...]:
+    """The categories for which a test is decided."""
+    return test.known if isinstance(test, Membership) else test.feature.categories
 
 
 class Condition(NamedTuple):
@@ -81,7 +88,10 @@ class Condition(NamedTuple):
     missing_share: float
     unlisted_share: float
     fractional: bool
-    gaps_arrive: bool = True  # False if an earlier test sent every gap in this column elsewhere
+    gaps_arrive: bool  # False if an earlier test sent every gap in this column elsewhere
+    # Whether categories that training never saw need words of their own: they can arrive, and somewhere the tree tells
+    # them from this column's gaps. Otherwise what is said of gaps is true of them.
+    names_unseen: bool
 
     @property
     def test(self) -> Test:
@@ -93,9 +103,7 @@ class Arrivals(NamedTuple):
 
     codes: dict[int, np.ndarray]  # by feature, the categories that can reach the node, where not all can
     gapless: frozenset[int]  # the features whose gaps cannot
-
-
-EVERYTHING = Arrivals({}, frozenset())
+    unseen: frozenset[int]  # those whose unseen categories can, and are told from gaps
 
 
 class Grouping(NamedTuple):
@@ -120,7 +128,8 @@ class _Conditions(Mapping[int, Condition]):
     def __init__(self, tree: Tree) -> None:
         self._tree, self._reader = tree, _BranchReader(tree)
         self._conditions: dict[int, Condition] = {}
-        self._unread = {0: EVERYTHING}  # the inner nodes whose own conditions are known, but not their children's
+        # The inner nodes whose own conditions are known, but not their children's.
+        self._unread = {0: _at_root(tree)}
 
     def __getitem__(self, node: int) -> Condition:
         if node not in self._conditions:
@@ -151,7 +160,7 @@ def conditions_in_order(tree: Tree, wanted: np.ndarray | None = None) -> Iterato
     """
     reader, is_leaf = _BranchReader(tree), tree.is_leaf.tolist()
     is_wanted = [True] * tree.n_nodes if wanted is None else wanted.tolist()
-    stack = [] if is_leaf[0] else reader.branches(0, EVERYTHING)[::-1]
+    stack = [] if is_leaf[0] else reader.branches(0, _at_root(tree))[::-1]
     while stack:
         node, condition, arrivals = stack.pop()
         if is_wanted[node]:
@@ -166,7 +175,14 @@ def has_fractional_splits(tree: Tree) -> bool:
 
 def split_tests(features: tuple[Feature, ...], split: Any, items: np.ndarray) -> list[Test]:
     """The test on each branch of a split, as it would stand at the root."""
-    return _SplitReader(features, items).tests(split.item(), EVERYTHING)[0]
+    return _SplitReader(features, items).tests(split.item(), Arrivals({}, frozenset(), frozenset()))[0]
+
+
+def _at_root(tree: Tree) -> Arrivals:
+    nodes, splits = tree.nodes, tree.routes.splits
+    tests_presence = (splits["kind"] == GROUPS) & (splits["n_items"] == 0)
+    parted = splits["feature"][tests_presence | (nodes["missing_branch"] != nodes["unlisted_branch"])].tolist()
+    return Arrivals({}, frozenset(), frozenset(j for j in parted if tree.schema.features[j].kind == "category"))
 
 
 class _SplitReader:
@@ -181,9 +197,9 @@ class _SplitReader:
         kind, flipped, _, j, threshold, first_item, n_items, _ = split
         feature, items = self._features[j], self._items[first_item : first_item + n_items]
         if kind == GROUPS and not n_items:
-            return [Presence(feature, True)], None
+            return [Presence(((feature, 1.0),), True)], None
         if kind == LINEAR or feature.kind != "category":
-            terms: tuple[tuple[Feature, float], ...] = ((feature, 1.0),)
+            terms: Terms = ((feature, 1.0),)
             cuts = [threshold]
             if kind == LINEAR:
                 terms = tuple((self._features[key], coefficient) for key, coefficient in items.tolist())
@@ -220,22 +236,31 @@ class _BranchReader(_SplitReader):
         kind, _, _, feature, *_ = split = routes.splits.item(node)
         tests, grouping = self.tests(split, arrivals)
         if len(tests) < n_children:
-            tests.append(Presence(self._features[feature], False))
+            tests.append(_gaps_test(tests[0], unlisted_branch == len(tests)))
         surrogates = [self.tests(routes.surrogates.item(i), arrivals)[0] for i in range(first, first + n_surrogates)]
         fractional, gaps_arrive = missing_branch == EVERY_BRANCH, kind == LINEAR or feature not in arrivals.gapless
         found = []
         for branch, own_tests in enumerate(zip(tests, *surrogates, strict=True)):
-            child, (codes, gapless) = first_child + branch, arrivals
+            child, (codes, gapless, unseen) = first_child + branch, arrivals
             missing, unlisted = float(branch == missing_branch), float(branch == unlisted_branch)
             if fractional:
                 missing = unlisted = branch_share(routes.weight.item(child), routes.weight.item(node), n_children)
             if gaps_arrive and not (missing or n_surrogates) and kind != LINEAR:
                 gapless = gapless | {feature}
+            if feature in unseen and not (unlisted or n_surrogates):
+                unseen = unseen - {feature}
             if grouping:
                 codes = codes | {feature: grouping.reaching(branch, unlisted > 0 or n_surrogates > 0)}
-            condition = Condition(own_tests, missing, unlisted, fractional, gaps_arrive)
-            found.append((child, condition, Arrivals(codes, gapless)))
+            condition = Condition(own_tests, missing, unlisted, fractional, gaps_arrive, feature in arrivals.unseen)
+            found.append((child, condition, Arrivals(codes, gapless, unseen)))
         return found
+
+
+def _gaps_test(sibling: Test, takes_unlisted: bool) -> Test:
+    """The test on a child that has no values of its own."""
+    if takes_unlisted and isinstance(sibling, Membership) and sibling.has_others:
+        return sibling._replace(accepted=())
+    return Presence(sibling.terms, False)
 
 
 def _by_branch(codes: np.ndarray, branches: np.ndarray, n_branches: int) -> list[np.ndarray]:
