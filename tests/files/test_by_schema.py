@@ -4,6 +4,7 @@ from datetime import date
 import polars as pl
 import pytest
 
+import hornbeam as hb
 from hornbeam.data.schema import Feature, Schema
 from hornbeam.errors import HornbeamError
 from hornbeam.files import ReadOptions, read_by_schema
@@ -30,15 +31,16 @@ def test_gaps_keep_their_kind_and_a_header_alone_has_no_rows(saved):
 @pytest.mark.parametrize(
     ("categories", "cells", "expected", "unseen"),
     [
-        (("Yes", "No"), ["yes ", "NO", "maybe", "maybe", "?"], ["Yes", "No", None, None, None], 2),
-        (("Red", "RED"), ["RED", "red"], ["RED", None], 1),
-        (("AA", "Aa"), ["Aa ", "aa"], ["Aa", None], 1),
+        (("Yes", "No"), ["yes ", "NO", "maybe", "maybe", "?"], ["Yes", "No", "maybe", "maybe", None], 2),
+        (("Red", "RED"), ["RED", "red"], ["RED", "red"], 1),
+        (("AA", "Aa"), ["Aa ", "aa"], ["Aa", "aa"], 1),
         (("007", "?"), ["7", "?"], ["007", "?"], 0),
-        ((1, 2), ["2.0", "3", "NA", "x", ""], [2, None, None, None, None], 2),
+        ((1, 2), ["2.0", "3", "NA", "x", ""], [2, -1, None, -1, None], 2),
         ((0.5, 1), ["0,50", "1"], [0.5, 1], 0),
         ((False, True), ["TRUE", "false", "1"], [True, False, True], 0),
-        ((1, "a"), ["a", "1", "b"], ["a", 1, None], 1),
-        ((), ["a"], [None], 1),
+        ((1, "a"), ["a", "1", "b"], ["a", 1, -1], 1),
+        ((), ["a"], ["a"], 1),
+        ((-1, -2.5), ["-1", "0"], [-1, -2], 1),
     ],
 )
 def test_categories_take_the_models_values(saved, categories, cells, expected, unseen):
@@ -47,6 +49,13 @@ def test_categories_take_the_models_values(saved, categories, cells, expected, u
     assert table.features["x"].to_list() == expected
     counts = re.findall(r"not seen in training.*'x' \((\d+) value", " ".join(table.report))
     assert counts == ([str(unseen)] if unseen else [])
+
+
+@pytest.mark.parametrize("known", ["a", 3, 0.5, True])
+def test_a_model_tells_a_files_unseen_categories_from_its_gaps(saved, known):
+    model = hb.CARTClassifier(categorical=["x"]).fit({"x": [known] * 3 + [None]}, ["ok"] * 3 + ["bad"])
+    found = read_by_schema(saved(f"id,x\n1,{known}\n2,new\n3,\n4,7\n"), model.tree_.schema)
+    assert model.predict(found.features).tolist() == ["ok", "ok", "bad", "ok"]
 
 
 def test_an_unseen_class_is_not_a_gap(saved):

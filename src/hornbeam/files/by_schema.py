@@ -23,7 +23,7 @@ from hornbeam.files.writing import TYPED_SUFFIXES
 
 @dataclass
 class ModelInput:
-    features: pl.DataFrame  # the model's columns in its order; an unseen category is null, as the tree treats it
+    features: pl.DataFrame  # the model's columns in its order; an unseen category is a value that the model lacks
     target: pl.Series | None
     weights: pl.Series | None
     original: pl.DataFrame  # every column of the file as it stands there, row for row with `features`
@@ -56,10 +56,12 @@ def read_by_schema(
         features = {}
         for feature, column in zip(schema.features, columns, strict=False):
             if feature.kind == "category":
-                features[feature.name], strangers = _match(column, feature.categories, reader)
+                values, strangers = _match(column, feature.categories, reader)
                 if count := strangers.count():
                     example = f"{counted(count, 'value')}, such as {quoted(strangers.drop_nulls()[0])}"
-                    report.add("Categories not seen in training, treated as missing", column.name, example)
+                    report.add("Categories not seen in training", column.name, example)
+                    values = _with_unseen(values, strangers, feature.categories)
+                features[feature.name] = values
             elif column.name in forced:
                 raise HornbeamError(
                     f"{option('categorical', column.name)} does not apply: the model takes it for a {feature.kind}."
@@ -90,6 +92,17 @@ def _locate(schema: Schema, target: list[str], columns: list[str], options: Read
             f"Leave out any others, as in {option('ignore', columns[-1] if columns else 'id')}."
         )
     return columns
+
+
+def _with_unseen(values: pl.Series, strangers: pl.Series, categories: Sequence[Value]) -> pl.Series:
+    """Unseen categories are not gaps. Where their text cannot stand, a negative number that is unseen too does."""
+    if values.dtype == pl.String:
+        return values.fill_null(strangers)
+    stand_in = max(set(range(-len(categories) - 1, 0)).difference(categories))
+    if values.dtype == pl.Object:
+        cells = [value if stranger is None else stand_in for value, stranger in zip(values, strangers, strict=True)]
+        return pl.Series(cells, dtype=pl.Object)
+    return pl.select(pl.when(strangers.is_null()).then(values).otherwise(stand_in)).to_series()
 
 
 def _read_target(column: pl.Series, schema: Schema, reader: ColumnReader) -> pl.Series:
