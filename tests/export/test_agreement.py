@@ -1,21 +1,21 @@
 """Every format, run in its real engine, gives the model's answer."""
 
 import os
+import shutil
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
-from support.judges import assert_agrees, in_sqlite
+from support.general_trees import criterion_case, cuts_of, random_tree
+from support.judges import assert_agrees, in_onnx, in_pmml, in_python, in_sqlite
 from support.tables import REAL_TABLES, REGRESSION_TABLES, random_table, real_table
 
 import hornbeam as hb
 from hornbeam.data.column import to_microseconds
 from hornbeam.export.sql.dialects import DIALECTS
-from hornbeam.tree.arrays import CUT, LINEAR
+from hornbeam.tree.arrays import LINEAR
 
 THOROUGH = bool(os.environ.get("HORNBEAM_THOROUGH"))
 RULES = ["learned", "surrogate", "fractional"]
@@ -37,11 +37,10 @@ def fitted(X, y, learner=hb.CARTClassifier, **params):
 def hard_rows(tree, X, seed, n_rows=120):
     """The training rows, then rows drawn from their cells, the thresholds and their neighbours, gaps and news."""
     rng = np.random.default_rng(seed)
-    splits = np.concatenate([tree.routes.splits, tree.routes.surrogates])
     columns = {}
     for j, feature in enumerate(tree.schema.features):
         column = X[feature.name]
-        cuts = splits["threshold"][(splits["kind"] == CUT) & (splits["feature"] == j)]
+        cuts = cuts_of(tree, j)
         if feature.kind == "number":
             edges = pd.Series([*cuts, *np.nextafter(cuts, np.inf), *np.nextafter(cuts, -np.inf), np.inf, -np.inf])
         elif feature.kind == "date":
@@ -65,11 +64,54 @@ def random_case(learner, seed, gaps):
     return tree, hard_rows(tree, X, seed)
 
 
+def n_examples(judge, n_quick):
+    """How many trees an engine gets. The ones that take long to start a query get fewer."""
+    return (n_quick if judge in (in_sqlite, in_python, in_onnx) else n_quick // 4) * (4 if THOROUGH else 1)
+
+
 @pytest.mark.parametrize("learner", LEARNERS)
-@settings(max_examples=12 if THOROUGH else 2, phases=[Phase.generate])
-@given(seed=st.integers(0, 999), gaps=st.sampled_from([0.2, 0.0, 0.4]))
-def test_random_trees_on_thresholds_gaps_and_unseen_categories(judge, learner, seed, gaps):
-    assert_agrees(judge, *random_case(learner, seed + list(LEARNERS).index(learner), gaps))
+def test_random_trees_on_thresholds_gaps_and_unseen_categories(judge, learner):
+    first = 100 * list(LEARNERS).index(learner)
+    for seed in range(first, first + n_examples(judge, 12)):
+        assert_agrees(judge, *random_case(learner, seed, [0.2, 0.0, 0.4][seed % 3]))
+
+
+@cache
+def general_case(seed, fractional):
+    tree, X, _ = random_tree(seed, fractional)
+    return tree, hard_rows(tree, X, seed)
+
+
+@pytest.mark.parametrize("fractional", [False, True])
+def test_any_split_stored_predictions_and_costs(judge, fractional):
+    for seed in range(n_examples(judge, 40)):
+        assert_agrees(judge, *general_case(seed, fractional))
+
+
+@pytest.mark.skipif(not shutil.which("java"), reason="pypmml needs Java")
+def test_the_flat_pmml_of_a_deep_tree_follows_any_split(monkeypatch):
+    monkeypatch.setattr("hornbeam.export.pmml.MAX_NESTING", 0)
+    for seed in range(10):
+        assert_agrees(in_pmml, *general_case(seed, True))
+
+
+@pytest.mark.parametrize("values", [["a", "b", "new"], [1, 2, 7], [0.5, 1.5, 7.0], [True, True, False]])
+def test_an_unseen_category_is_not_a_gap(judge, values):
+    *known, new = values
+    column = pd.Series(known * 40 + [None] * 8, dtype="boolean" if new is False else None)
+    model, _ = fitted({"x": column}, ["ok"] * 80 + ["bad"] * 8, categorical=["x"])
+    assert judge(model, pd.DataFrame({"x": pd.Series([*values, None], dtype=column.dtype)}))[0] == ["ok"] * 3 + ["bad"]
+
+
+def test_a_category_may_be_spelt_as_onnx_spells_a_gap(judge):
+    model, X = fitted({"x": ["<missing>", "<missing>", "a", None]}, list("ppqr"))
+    assert judge(model, X)[0] == list("ppqr")
+
+
+@pytest.mark.parametrize("criterion", ["poisson", "gamma", "absolute_error"])
+def test_every_criterion(judge, criterion):
+    tree, X, _, _ = criterion_case(criterion)
+    assert_agrees(judge, tree, hard_rows(tree, X, 0))
 
 
 @pytest.mark.parametrize("learner", [name for name in LEARNERS if "fractional" not in name])

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import sqlglot
 from sqlglot import exp
+from support.general_trees import gaps_apart, random_tree
 from support.tables import random_table
 
 import hornbeam as hb
@@ -59,6 +60,18 @@ def test_nan_is_a_gap(database, rule):
     assert predictions(database, model, "DOUBLE PRECISION", gap, "NULL", 9) == list("ppq")
     model = stump([1, 7, 8, 9], "pqqq", missing=rule)
     assert predictions(database, model, "DOUBLE PRECISION", gap, "NULL", 1) == list("qqp")
+
+
+@pytest.mark.parametrize("code", [3, 0.5])
+def test_nan_among_categories_is_a_gap_and_not_an_unseen_one(database, code):
+    model = stump([code, code, None], "ppq", learner=hb.CARTClassifier, categorical=["x"])
+    gap = "''" if database[0] == "sqlite" else "'NaN'"
+    assert predictions(database, model, "DOUBLE PRECISION", gap, "NULL", code, 7) == list("qqpp")
+
+
+def test_empty_text_is_a_gap_only_in_sqlite(database):
+    empty = "bad" if database[0] == "sqlite" else "ok"
+    assert predictions(database, gaps_apart(), "TEXT", "''", "' '", "NULL") == [empty, "ok", "bad"]
 
 
 def test_any_numeric_type_is_read_as_a_double(database):
@@ -130,6 +143,14 @@ def test_every_dialect_parses_as_one_select(dialect, rule):
     read = [column for column in query.find_all(exp.Column) if column.name in X and column.table == "t"]
     assert {column.name for column in read} == {X.columns[j] for j in model.tree_.used_features}
     assert rule == "fractional" or {column.table for column in query.find_all(exp.Column)} == {"t"}
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_every_dialect_parses_for_any_split_and_decision(dialect):
+    for seed in range(5):
+        for fractional in (False, True):
+            [query] = sqlglot.parse(hb.to_sql(random_tree(seed, fractional)[0], "t", dialect), dialect)
+            assert isinstance(query, exp.Select)
 
 
 def test_a_fractional_query_grows_in_step_with_the_tree():

@@ -78,11 +78,11 @@ def in_onnx(model, X):
     exported = hb.to_onnx(model)
     onnx.checker.check_model(exported, full_check=True)
     session = onnxruntime.InferenceSession(exported)
-    feed = {}
+    feed, gaps = {}, {port.name: port.doc_string.split()[-1] for port in onnx.load_from_string(exported).graph.input}
     for wanted in session.get_inputs():
         column = X[wanted.name]
         if wanted.type == "tensor(string)":
-            values = np.array(["<missing>" if pd.isna(cell) else str(cell) for cell in column], object)
+            values = np.array([gaps[wanted.name] if pd.isna(cell) else str(cell) for cell in column], object)
         else:
             values = (days(column) if column.dtype.kind == "M" else column).to_numpy(float, na_value=np.nan)
         feed[wanted.name] = values[:, None]
@@ -112,6 +112,8 @@ def is_shared_out(tree, X):
 def assert_agrees(judge, model, X):
     tree = tree_of(model)
     predictions, probabilities, leaves = judge(model, X)
+    if judge is in_sqlite:  # where '' is a gap, unless it is a category
+        X = X.replace({feature.name: {"": None} for feature in tree.schema.features if "" not in feature.categories})
     scored = ~is_shared_out(tree, X) if judge is in_pmml else np.ones(len(X), bool)
     predictions = np.array(predictions, object)
     np.testing.assert_array_equal(pd.isna(predictions), ~scored)

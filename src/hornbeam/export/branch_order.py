@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hornbeam.data.wording import threshold_text
-from hornbeam.tree.conditions import Comparison, Test, branch_conditions
+from hornbeam.tree.conditions import Comparison, Test, branch_conditions, is_oblique
 from hornbeam.tree.tree import tree_of
 
 
@@ -36,8 +36,8 @@ class BranchOrder:
             yield [child for child in children if child != node], node
 
 
-def date_of(test: Test) -> str:
-    """The date that a threshold in days stands for, to put in a comment; empty for any other test."""
-    if isinstance(test, Comparison) and test.feature.kind == "date" and not test.is_oblique:
-        return threshold_text(test.feature, test.threshold)
+def dates_of(test: Test) -> str:
+    """The dates that thresholds in days stand for, to put in a comment; empty for any other test."""
+    if isinstance(test, Comparison) and test.feature.kind == "date" and not is_oblique(test):
+        return " to ".join(threshold_text(test.feature, end) for _, end in test.bounds)
     return ""

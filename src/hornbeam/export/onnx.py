@@ -13,9 +13,10 @@ import numpy as np
 
 from hornbeam.data.schema import Feature, Value
 from hornbeam.errors import HornbeamError, import_extra
+from hornbeam.explain.text import exposure_note
 from hornbeam.export.branch_order import BranchOrder
 from hornbeam.export.value_types import as_one_type, common_type
-from hornbeam.tree.conditions import Comparison, Membership, Test
+from hornbeam.tree.conditions import Comparison, Membership, Presence, Test
 from hornbeam.tree.tree import PROBABILITY_DECIMALS, Tree
 
 onnx: Any = import_extra("onnx", "onnx")
@@ -24,6 +25,7 @@ OPSETS = {"": 20, "ai.onnx.ml": 2}
 IR_VERSION = 9
 OUTPUTS = ("prediction", "probabilities")
 NOWHERE = -1
+GAP = "<missing>"  # a tensor of strings has no null
 Walkers = tuple[str, ...]  # tensors with an entry for each part of a row: its row, its step and its share
 
 
@@ -36,6 +38,7 @@ class LoopStep:
     low: int = NOWHERE
     high: int = NOWHERE
     by_category: dict[int, int] = field(default_factory=dict)
+    unlisted: int = NOWHERE  # for any other category, unless it goes on undecided
     undecided: int = NOWHERE
     share: float = 1.0  # of an undecided row that goes on to `undecided`
     copy: int = NOWHERE  # where the whole of an undecided row goes too, to be offered to the next branch
@@ -72,8 +75,8 @@ class Graph:
 def to_onnx(model: Any) -> bytes:
     """An ONNX model with an input of shape [N, 1] for each column that the tree uses.
 
-    Numbers, booleans and dates (days since 1970) are doubles, with NaN for a gap. Categories are strings, and an
-    unknown one is a gap. The outputs are `prediction` and, for a classifier, `probabilities`.
+    Numbers, booleans and dates (days since 1970) are doubles, with NaN for a gap. Categories are strings, with
+    "<missing>" for a gap. The outputs are `prediction` and, for a classifier, `probabilities`.
     """
     order = BranchOrder(model)
     tree, features = order.tree, order.inputs
@@ -90,8 +93,8 @@ def to_onnx(model: Any) -> bytes:
     cells = graph.Reshape(graph.Concat(*columns, zeros, axis=1), [-1])
     arrived = _walk(graph, tree, _steps(order, features), cells, n_rows, features)
     outputs = _predict(graph, tree, arrived, n_rows)
-    inputs = [_declared(feature.name, object if _takes_text(feature) else float, "N", 1) for feature in features]
-    whole = onnx.helper.make_graph(graph.nodes, "tree", inputs, outputs, graph.constants)
+    inputs = list(map(_input, features))
+    whole = onnx.helper.make_graph(graph.nodes, "tree", inputs, outputs, graph.constants, exposure_note(tree))
     opsets = [onnx.helper.make_opsetid(*opset) for opset in OPSETS.items()]
     exported = onnx.helper.make_model(whole, opset_imports=opsets, ir_version=IR_VERSION, producer_name="hornbeam")
     return bytes(exported.SerializeToString())
@@ -102,20 +105,31 @@ def _steps(order: BranchOrder, features: list[Feature]) -> list[LoopStep]:
     codes = {feature.name: {value: code for code, value in enumerate(feature.categories)} for feature in features}
     steps = [LoopStep() for _ in order.children]
 
-    def fill(step: LoopStep, test: Test, child: int) -> None:
-        terms = test.terms if isinstance(test, Comparison) else ((test.feature, 1.0),)
-        step.terms = [(places[feature.name], coefficient) for feature, coefficient in terms]
-        if isinstance(test, Membership):
-            step.by_category.update((codes[test.feature.name][value], child) for value in test.accepted)
-        elif isinstance(test, Comparison):
-            step.threshold = test.threshold
-            step.low, step.high = (step.low, child) if test.above else (child, step.high)
-        elif test.present:
-            step.low = child
-
     def appended() -> int:
         steps.append(LoopStep())
         return len(steps) - 1
+
+    def fill(step: LoopStep, tests: dict[int, Test]) -> None:
+        """From the test on each child."""
+        cuts, top = [], NOWHERE
+        for child, test in tests.items():
+            step.terms = [(places[feature.name], coefficient) for feature, coefficient in test.terms]
+            match test:
+                case Comparison(high=float(high)):
+                    cuts.append((high, child))
+                case Comparison():
+                    top = child
+                case Membership():
+                    step.by_category.update((codes[test.feature.name][value], child) for value in test.accepted)
+                case Presence(present=True) if test.feature.kind == "category":
+                    step.by_category = dict.fromkeys(codes[test.feature.name].values(), child)
+                case Presence(present=True):
+                    step.low = child
+        for rank, cut in enumerate(cuts):  # a value above one cut goes on to the next
+            if rank:
+                step.high = appended()
+                steps[-1].terms, step = step.terms, steps[-1]
+            (step.threshold, step.low), step.high = cut, top
 
     for node in np.flatnonzero(~order.tree.is_leaf).tolist():
         conditions = {child: order.conditions[child] for child in order.children[node]}
@@ -124,8 +138,10 @@ def _steps(order: BranchOrder, features: list[Feature]) -> list[LoopStep]:
             if rank:
                 step.undecided = appended()
                 step = steps[-1]
-            for child, test in zip(conditions, tests, strict=True):
-                fill(step, test, child)
+            fill(step, dict(zip(conditions, tests, strict=True)))
+        for child, condition in conditions.items():
+            if condition.unlisted_share > condition.missing_share:
+                step.unlisted = child
         for rank, child in enumerate(child for child in conditions if conditions[child].missing_share):
             if rank:
                 step.copy = appended()
@@ -135,18 +151,34 @@ def _steps(order: BranchOrder, features: list[Feature]) -> list[LoopStep]:
 
 
 def _encoded(graph: Graph, feature: Feature) -> str:
-    """An input as doubles, where a category is its index."""
+    """An input as doubles, where a category is its index, and an unseen one has the index after the last."""
     if feature.kind != "category":
         return feature.name
+    unseen = float(len(feature.categories))
     if not _takes_text(feature):
-        result = graph.constant(math.nan)
+        result = graph.Where(graph.IsNaN(feature.name), math.nan, unseen)
         for code, value in enumerate(feature.categories):
             result = graph.Where(graph.Equal(feature.name, float(value)), float(code), result)
         return str(result)
     typed = as_one_type(feature.categories, feature.name).values()
     codes = {text: float(code) for code, value in enumerate(typed) for text in _spellings(value)}
-    lookup = {"keys_strings": list(codes), "values_floats": list(codes.values()), "default_float": math.nan}
+    codes[_gap_text(feature)] = math.nan
+    lookup = {"keys_strings": list(codes), "values_floats": list(codes.values()), "default_float": unseen}
     return str(graph.Cast(graph.LabelEncoder(feature.name, domain="ai.onnx.ml", **lookup), to=_code(float)))
+
+
+def _gap_text(feature: Feature) -> str:
+    """GAP, in as many more brackets as it takes to differ from every category."""
+    text = GAP
+    while text in feature.categories:
+        text = f"<{text}>"
+    return text
+
+
+def _input(feature: Feature) -> Any:
+    declared = _declared(feature.name, object if _takes_text(feature) else float, "N", 1)
+    declared.doc_string = f"A gap is {_gap_text(feature) if _takes_text(feature) else 'NaN'}"
+    return declared
 
 
 def _spellings(value: Value) -> list[str]:
@@ -188,13 +220,15 @@ def _advance(graph: Graph, steps: list[LoopStep], walkers: Walkers, cells: str, 
     value = _tested_value(graph, steps, at, cells, graph.Mul(rows, len(features) + 1), len(features))
     is_gap = graph.IsNaN(value)
     following = graph.Where(graph.Greater(value, own("threshold")), own("high"), own("low"))
-    stride = max(len(feature.categories) for feature in features)
+    stride = 1 + max(len(feature.categories) for feature in features)
     lookup = {n * stride + code: child for n, step in enumerate(steps) for code, child in step.by_category.items()}
     if lookup:
         code = graph.Where(graph.And(graph.Less(following, 0), graph.Not(is_gap)), value, 0.0)
         key = graph.Add(graph.Mul(at, stride), graph.Cast(code, to=_code(np.int64)))
         table = {"keys_int64s": list(lookup), "values_int64s": list(lookup.values()), "default_int64": NOWHERE}
         following = graph.Max(following, graph.LabelEncoder(key, domain="ai.onnx.ml", **table))
+    if any(step.unlisted != NOWHERE for step in steps):
+        following = graph.Where(graph.Less(following, 0), own("unlisted"), following)
     undecided = graph.Or(is_gap, graph.Less(following, 0))
     following = graph.Where(undecided, own("undecided"), following)
     if all(step.copy == NOWHERE for step in steps):
@@ -231,8 +265,20 @@ def _predict(graph: Graph, tree: Tree, arrived: Walkers, n_rows: str) -> list[An
     graph.add("Div", [graph.Round(graph.Mul(totals, scale)), scale], ["probabilities"])
     classes = list(as_one_type(tree.schema.classes, tree.schema.target).values())
     labels = np.array(classes, object if common_type(classes) is str else None)
-    graph.add("Gather", [labels, graph.ArgMax("probabilities", axis=1, keepdims=0)], ["prediction"])
+    order, terms = tree.decision.order(width), tree.decision.terms(width)
+    scores = _scores(graph, [terms[label] for label in order])
+    graph.add("Gather", [labels[order], graph.ArgMax(scores, axis=1, keepdims=0)], ["prediction"])
     return [_declared("prediction", labels.dtype, "N"), _declared("probabilities", float, "N", width)]
+
+
+def _scores(graph: Graph, terms: list[list[tuple[int, float]]]) -> str:
+    """A column for each sum of probabilities, added term by term."""
+    total = ""
+    for column in itertools.zip_longest(*terms, fillvalue=(0, 0.0)):
+        classes, factors = zip(*column, strict=True)
+        term = graph.Mul(graph.Gather("probabilities", classes, axis=1), np.array(factors, float))
+        total = graph.Add(total, term) if total else term
+    return total
 
 
 def _kept(graph: Graph, walkers: Walkers, mask: str) -> Walkers:

@@ -11,10 +11,11 @@ from xml.etree.ElementTree import Element
 
 from hornbeam.data.schema import Feature, Value
 from hornbeam.errors import HornbeamError
+from hornbeam.explain.text import exposure_note
 from hornbeam.export.branch_order import BranchOrder
 from hornbeam.export.new_names import Names, output_names
 from hornbeam.export.value_types import as_one_type, common_type
-from hornbeam.tree.conditions import Comparison, Condition, Membership, Test
+from hornbeam.tree.conditions import Comparison, Condition, Membership, Terms, Test, is_oblique, known_categories
 
 NAMESPACE = "http://www.dmg.org/PMML-4_4"
 DATA_TYPES = {bool: "boolean", int: "integer", float: "double", str: "string"}
@@ -58,14 +59,15 @@ class Document:
             fits = all(label == float(label) for label in self.classes)
             self.classes = [float(label) if fits else str(label) for label in self.classes]
         self.target = self.names.new(schema.target or "target")
-        self.sums: dict[tuple[tuple[Feature, float], ...], str] = {}
+        self.sums: dict[Terms, str] = {}
 
     def root(self) -> Element:
         nodes = self._node(0, _element("True"))
         fields = [_input_field(feature, self.spellings[feature.name]) for feature in self.order.inputs]
         target_kind = TEXT | {"dataType": DATA_TYPES[common_type(self.classes)]} if self.classes else DOUBLE
         fields.append(_data_field(self.target, self.classes, target_kind))
-        notes = [_element("Annotation", text=FRACTIONAL_NOTE)] * self.order.is_fractional
+        texts = FRACTIONAL_NOTE * self.order.is_fractional, exposure_note(self.tree)
+        notes = [_element("Annotation", text=text) for text in texts if text]
         model = _element(
             "TreeModel",
             _element("MiningSchema", *self._mining_fields()),
@@ -97,7 +99,7 @@ class Document:
         score = self.classes[tree.labels[node]] if self.classes else tree.values.item(node, 0)
         element = _element("Node", predicate, id=node, score=score, recordCount=tree.weight.item(node))
         for k, label in enumerate(self.classes):
-            count, share = tree.stats.item(node, k), tree.probabilities.item(node, k)
+            count, share = tree.stats.item(node, k), tree.shown_values.item(node, k)
             element.append(_element("ScoreDistribution", value=label, recordCount=count, probability=share))
         element.extend(list(self._children(node)))
         return element
@@ -108,15 +110,21 @@ class Document:
             yield from (self._node(child, self._takes(conditions[child])) for child in self.order.children[node])
             return
         for siblings, largest in self.order.spine(node):
-            if conditions[largest].fractional:  # a node without a true child gives no prediction
-                yield _element("Node", self._undecided(conditions[largest].test), _element("Node", _element("False")))
+            if any(0 < conditions[child].missing_share < 1 for child in (*siblings, largest)):
+                # A node without a true child gives no prediction.
+                undecided = _joined("and", list(map(self._undecided, conditions[largest].tests)))
+                yield _element("Node", undecided, _element("Node", _element("False")))
             yield from (self._node(child, self._takes(conditions[child])) for child in siblings)
             if not self.order.children[largest]:
                 yield self._node(largest, _element("True"))
 
     def _takes(self, condition: Condition) -> Element:
         """PMML's own "surrogate" operator cannot pass on a category that is valid but absent from the node."""
-        otherwise = _element("True" if condition.missing_share and not condition.fractional else "False")
+        if condition.missing_share != condition.unlisted_share:
+            test = condition.test
+            apart = self._simple(test, "isMissing") if condition.missing_share else self._unlisted(test)
+            return _joined("or", [self._holds(test), apart])
+        otherwise = _element("True" if condition.missing_share == 1 else "False")
         for test in reversed(condition.tests):
             otherwise = _joined("or", [self._holds(test), _joined("and", [self._undecided(test), otherwise])])
         return otherwise
@@ -124,21 +132,31 @@ class Document:
     def _holds(self, test: Test) -> Element:
         if isinstance(test, Membership):
             return self._among(test.feature, test.accepted, True)
-        if not isinstance(test, Comparison):
-            return self._simple(test, "isNotMissing") if test.present else _element("False")
-        if test.threshold == -math.inf:  # which evaluators spell in different ways
-            return self._simple(test, "greaterOrEqual" if test.above else "lessThan", value=-sys.float_info.max)
-        return self._simple(test, "greaterThan" if test.above else "lessOrEqual", value=test.threshold)
+        if isinstance(test, Comparison):
+            return _joined("and", [self._bound(test, sign, threshold) for sign, threshold in test.bounds])
+        if test.present and test.feature.kind == "category":
+            return self._among(test.feature, test.feature.categories, True)
+        return self._simple(test, "isNotMissing") if test.present else _element("False")
+
+    def _bound(self, test: Comparison, sign: str, threshold: float) -> Element:
+        if threshold == -math.inf:  # which evaluators spell in different ways
+            return self._simple(test, "greaterOrEqual" if sign == ">" else "lessThan", value=-sys.float_info.max)
+        return self._simple(test, "greaterThan" if sign == ">" else "lessOrEqual", value=threshold)
 
     def _undecided(self, test: Test) -> Element:
-        missing = self._simple(test, "isMissing")
-        if isinstance(test, Membership) and test.has_others:
-            return _joined("or", [missing, self._among(test.feature, test.known, False)])
-        return missing
+        if test.feature.kind != "category":
+            return self._simple(test, "isMissing")
+        return _joined(
+            "or", [self._simple(test, "isMissing"), self._among(test.feature, known_categories(test), False)]
+        )
+
+    def _unlisted(self, test: Test) -> Element:
+        outside = self._among(test.feature, known_categories(test), False)
+        return _joined("and", [self._simple(test, "isNotMissing"), outside])
 
     def _simple(self, test: Test, operator: str, **value: float) -> Element:
         name = test.feature.name
-        if isinstance(test, Comparison) and test.is_oblique:
+        if is_oblique(test):
             if test.terms not in self.sums:
                 self.sums[test.terms] = self.names.new(f"sum {len(self.sums) + 1}")
             name = self.sums[test.terms]
@@ -165,18 +183,19 @@ def _spellings(feature: Feature) -> dict[Value, list[Value]]:
 
 
 def _input_field(feature: Feature, spellings: dict[Value, list[Value]]) -> Element:
-    values = [value for listed in spellings.values() for value in listed]
+    """It lists no categories, or evaluators would take an unseen one for invalid, and so for a gap."""
+    is_text = any(isinstance(listed[0], str) for listed in spellings.values())
     # pypmml matches numbers only in a continuous field.
-    kind = TEXT if values and isinstance(values[0], str) else DOUBLE
+    kind = TEXT if is_text or (feature.kind == "category" and not spellings) else DOUBLE
     shown = {"displayName": f"{feature.name} (days since 1970)"} if feature.kind == "date" else {}
-    return _data_field(feature.name, values, kind | shown)
+    return _data_field(feature.name, (), kind | shown)
 
 
 def _data_field(name: str, values: Sequence[Value], kind: dict[str, Any]) -> Element:
     return _element("DataField", *(_element("Value", value=value) for value in values), name=name, **kind)
 
 
-def _derived_field(named_sum: tuple[tuple[tuple[Feature, float], ...], str]) -> Element:
+def _derived_field(named_sum: tuple[Terms, str]) -> Element:
     terms, name = named_sum
     total, *others = (
         _element(

@@ -4,27 +4,42 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hornbeam.data.schema import Value
-from hornbeam.export.branch_order import BranchOrder, date_of
+from hornbeam.explain.text import exposure_note
+from hornbeam.export.branch_order import BranchOrder, dates_of
 from hornbeam.tree.arrays import TIE
-from hornbeam.tree.conditions import Comparison, Condition, Membership, Presence, Test
-from hornbeam.tree.tree import PROBABILITY_DECIMALS
+from hornbeam.tree.conditions import Comparison, Condition, Membership, Test, is_oblique
+from hornbeam.tree.decision import Decision
+from hornbeam.tree.tree import PROBABILITY_DECIMALS, Tree
 
 HEAD = '''"""A decision tree exported by hornbeam.
 
-A row is a dict with an entry for each of COLUMNS. None, NaN and unknown categories are gaps.
+A row is a dict with an entry for each of COLUMNS. None and NaN are gaps.
 """
 
 import datetime as dt
 from math import inf, isnan, nan
+
+UNSEEN = object()  # stands for any category that training never saw
 '''
 
-CLASSIFIER = f'''
+MOST_PROBABLE = '''
 def predict(row):
     """The most probable class; the first, if several tie."""
     probabilities = predict_proba(row)
     return max(probabilities, key=probabilities.get)
+'''
 
+LEAST_COSTLY = '''
+def predict(row):
+    """The class of least expected cost, which is the one that saves most; the first in SAVINGS, if several tie."""
+    probabilities, scores = predict_proba(row), dict.fromkeys(SAVINGS, 0.0)
+    for predicted, savings in SAVINGS.items():
+        for actual, saving in savings.items():
+            scores[predicted] += probabilities[actual] * saving
+    return max(scores, key=scores.get)
+'''
 
+PROBABILITIES = f'''
 def predict_proba(row):
     """A dict of each class's probability, in the order of CLASSES."""
     totals = dict.fromkeys(CLASSES, 0.0)
@@ -37,7 +52,7 @@ def predict_proba(row):
 
 REGRESSOR = '''
 def predict(row):
-    """The predicted value."""
+    """The predicted {estimate}."""
     total = 0.0
     for leaf, share in sorted(_leaves(_read(row))):
         total += share * LEAVES[leaf]
@@ -102,7 +117,7 @@ def _category(cell, known):
             if isinstance(category, str) and not isinstance(cell, (int, float)) or text in ("inf", "-inf"):
                 return category
             raise ValueError(f"training had {category!r}, and categories match by value")
-    return nan
+    return UNSEEN
 '''
 
 
@@ -113,8 +128,8 @@ def to_python(model: Any) -> str:
     start = ["share0 = 1.0"] * order.is_fractional
     leaves = ['"""Each leaf that the row reaches, with the share of the row that gets there."""', *start, *body]
     parts = [
-        HEAD + "\n" + "\n".join(_constants(order)) + "\n",
-        CLASSIFIER if order.tree.is_classifier else REGRESSOR,
+        HEAD + "\n".join(_constants(order)) + "\n",
+        *_predictors(order.tree),
         APPLY,
         "\n".join(["\ndef _leaves(x):", *_indented(leaves), ""]),
         READING,
@@ -122,11 +137,26 @@ def to_python(model: Any) -> str:
     return "\n".join(parts)
 
 
+def _predictors(tree: Tree) -> list[str]:
+    if not tree.is_classifier:
+        return [REGRESSOR.format(estimate=tree.objective.estimate_name)]
+    return [MOST_PROBABLE if tree.decision == Decision() else LEAST_COSTLY, PROBABILITIES]
+
+
 def _constants(order: BranchOrder) -> Iterator[str]:
     tree, classes = order.tree, order.tree.schema.classes
     yield f"TARGET = {tree.schema.target!r}"
+    if note := exposure_note(tree):
+        yield f"# {note}"
     if classes:
         yield f"CLASSES = {list(classes)!r}"
+    if classes and tree.decision != Decision():
+        terms = tree.decision.terms(len(classes))
+        yield "SAVINGS = {  # by predicted class, then by actual class"
+        for label in tree.decision.order(len(classes)):
+            savings = {classes[k]: saving for k, saving in terms[label]}
+            yield f"    {classes[label]!r}: {savings!r},"
+        yield "}"
     yield "COLUMNS = {"
     for feature in order.features:
         yield f"    {feature.name!r}: {_set(feature.categories) if feature.kind == 'category' else repr(feature.kind)},"
@@ -164,22 +194,30 @@ def _sharing(order: BranchOrder, node: int, level: int) -> Iterator[str]:
 
 def _takes(condition: Condition) -> str:
     *asked, last = condition.tests
-    if not condition.missing_share:
-        otherwise = _holds(last)
-    else:
-        otherwise = _undecided(last) if _holds(last) == "False" else f"{_holds(last)} or {_undecided(last)}"
+    ways = [_holds(last)]
+    if condition.missing_share and condition.unlisted_share:
+        ways.append(_undecided(last))
+    elif condition.missing_share:
+        ways.append(_is_gap(last))
+    elif condition.unlisted_share:
+        ways.append(f"{_undecided(last)} and not {_is_gap(last)}")
+    otherwise = " or ".join(way for way in ways if way != "False") or "False"
     return "".join(f"{_holds(test)} if not {_undecided(test)} else " for test in asked) + otherwise
 
 
 def _share(condition: Condition) -> str:
+    if not condition.fractional:
+        return _takes(condition)
     asked = "".join(f"({_holds(test)}) if not {_undecided(test)} else " for test in condition.tests)
     return f"{asked}{condition.missing_share!r}"
 
 
 def _holds(test: Test) -> str:
     match test:
+        case Comparison(bounds=[(sign, threshold)]):
+            return f"{_subject(test)} {sign} {threshold!r}"
         case Comparison():
-            return f"{_subject(test)} {'>' if test.above else '<='} {test.threshold!r}"
+            return f"{test.low!r} < {_subject(test)} <= {test.high!r}"
         case Membership(accepted=(only,)):
             return f"{_subject(test)} == {only!r}"
         case Membership():
@@ -190,11 +228,15 @@ def _holds(test: Test) -> str:
 def _undecided(test: Test) -> str:
     if isinstance(test, Membership) and test.has_others:
         return f"({_subject(test)} not in {_set(test.known)})"
+    return f"({_subject(test)} in (nan, UNSEEN))" if test.feature.kind == "category" else _is_gap(test)
+
+
+def _is_gap(test: Test) -> str:
     return f"({_subject(test)} is nan)" if test.feature.kind == "category" else f"isnan({_subject(test)})"
 
 
 def _subject(test: Test) -> str:
-    if isinstance(test, Membership | Presence) or not test.is_oblique:
+    if not is_oblique(test):
         return f"x[{test.feature.name!r}]"
     return " + ".join(f"{coefficient!r} * x[{feature.name!r}]" for feature, coefficient in test.terms)
 
@@ -204,7 +246,7 @@ def _set(values: Sequence[Value]) -> str:
 
 
 def _date_note(test: Test) -> str:
-    return f"  # {date}" if (date := date_of(test)) else ""
+    return f"  # {dates}" if (dates := dates_of(test)) else ""
 
 
 def _leaf_note(order: BranchOrder, leaf: int) -> str:

@@ -28,9 +28,8 @@ class Cases:
         """The prediction, each class's probability and the leaf."""
         tree = self.order.tree
         prediction = [self._choice(tree.labels, labels.__getitem__)] if labels else []
-        numbers = tree.probabilities if labels else tree.values
         leaf = self._choice(np.arange(tree.n_nodes), str)
-        return [*prediction, *(self._choice(column, self.dialect.literal) for column in numbers.T), leaf]
+        return [*prediction, *(self._choice(column, self.dialect.literal) for column in tree.shown_values.T), leaf]
 
     def _choice(self, values: np.ndarray, literal: Callable[[Any], str]) -> str:
         """The value of the row's leaf, without the tests that cannot change it."""

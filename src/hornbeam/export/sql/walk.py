@@ -10,7 +10,6 @@ The join is by value, because a table need not have a key, and few databases can
 """
 
 from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -139,8 +138,13 @@ class Walk:
         """A CASE on the node. In a large tree, outer ones narrow the range of nodes first."""
         arms = []
         for node, children in enumerate(self.order.children):
-            by_rank = zip(*(self.order.conditions[child].tests for child in children), strict=True)
-            tests = chain.from_iterable(zip(map(predicates.holds, rank), children, strict=True) for rank in by_rank)
+            conditions = {child: self.order.conditions[child] for child in children}
+            by_rank = zip(*(condition.tests for condition in conditions.values()), strict=True)
+            tests = [pair for rank in by_rank for pair in zip(map(predicates.holds, rank), children, strict=True)]
+            # What no arm takes goes as gaps do, so unlisted categories need one if they go another way.
+            for child, condition in conditions.items():
+                if condition.unlisted_share > condition.missing_share:
+                    tests.append((f"{predicates.value(condition.test)} IS NOT NULL", child))
             if whens := [f"\n        WHEN {test} THEN {child}" for test, child in tests if test != NEVER]:
                 arms.append((node, f"CASE{''.join(whens)} END"))
         opening, asks = "CASE b.node", ""
@@ -167,13 +171,23 @@ class Walk:
         *values, leaf = (f"{self.steps['scores']}.{column}" for column in (*self.values, "leaf"))
         if not labels:
             return [*values, leaf]
-        largest = _grouped(values, self.dialect.greatest)
+        return [self._decision(values, labels), *values, leaf]
+
+    def _decision(self, probabilities: list[str], labels: list[str]) -> str:
+        """The first class, in the order in which they win ties, that has the highest score."""
+        decision, scores = self.tree.decision, probabilities
+        if decision.has_costs:
+            scores = [
+                "(" + " + ".join(f"{probabilities[k]} * {self.dialect.exact(factor)}" for k, factor in terms) + ")"
+                for terms in decision.terms(len(labels))
+            ]
+        order = decision.order(len(labels))
+        scores, labels = [scores[k] for k in order], [labels[k] for k in order]
+        highest = _grouped(scores, self.dialect.greatest)
         if self.dialect.name == "duckdb":  # where CASE would copy its operand for each class
-            prediction = f"[{', '.join(labels)}][LIST_POSITION([{', '.join(values)}], {largest})]"
-        else:
-            whens = " ".join(f"WHEN {value} THEN {label}" for value, label in zip(values, labels, strict=True))
-            prediction = f"CASE {largest} {whens} END"
-        return [prediction, *values, leaf]
+            return f"[{', '.join(labels)}][LIST_POSITION([{', '.join(scores)}], {highest})]"
+        whens = " ".join(f"WHEN {score} THEN {label}" for score, label in zip(scores, labels, strict=True))
+        return f"CASE {highest} {whens} END"
 
     def _row_order(self) -> dict[str, str]:
         """DuckDB and PostgreSQL give a table's rows in order, but not after a join. There they are numbered first."""
