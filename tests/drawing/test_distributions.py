@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from support.general_trees import criterion_case
 from support.pictures import CASES, fitted
 
 from hornbeam.algorithms import CARTClassification, CARTRegression
@@ -10,10 +11,10 @@ from hornbeam.drawing.distributions import MAX_BINS, histograms
 from hornbeam.tree.conditions import branch_conditions
 
 
-def all_histograms(tree, X, y, weights=None):
+def all_histograms(tree, X, y, weights=None, exposure=None):
     conditions = branch_conditions(tree)
     tests = {node: [conditions[child].test for child in tree.children(node)] for node in np.flatnonzero(~tree.is_leaf)}
-    return histograms(tree, encode_sample(tree.schema, X, y, weights), tests)
+    return histograms(tree, encode_sample(tree.schema, X, y, weights, exposure), tests)
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if not name.startswith("one")])
@@ -36,6 +37,23 @@ def test_whole_numbers_get_a_bin_each_with_weights_and_means():
     rows, means, cuts, ticks = all_histograms(CARTRegression(max_depth=1).learn(X, y), X, y, weights)[0]
     assert (rows[:, 0].tolist(), means.tolist(), cuts) == ([4, 1, 1, 2, 0], [1.5, 2, 10, 11, 0], [2])
     assert ticks == [(2, "2.5"), (0.5, "1"), (3.5, "4")]
+
+
+def test_every_cut_and_group_ends_a_bin():
+    tree, X, y = fitted("age bands")
+    found = all_histograms(tree, X, y)
+    assert [part.sum() for part in np.split(found[0].rows, [*found[0].cuts, -1])] == tree.weight[1:5].tolist()
+    assert [text for _, text in found[0].ticks[:2]] == ["30", "45"]
+    assert found[2].cuts == [2, 3]
+
+
+@pytest.mark.parametrize("criterion", ["poisson", "gamma", "absolute_error"])
+def test_a_bin_has_the_criterions_own_estimate(criterion):
+    tree, X, y, years = criterion_case(criterion)
+    gaps = X[tree.schema.names[tree.routes.splits["feature"][0]]].isna()
+    expected = y[gaps].sum() / years[gaps].sum() if criterion == "poisson" else y[gaps].mean()
+    found = all_histograms(tree, X, y, exposure=years)[0].values[-1]
+    assert found == pytest.approx(y[gaps].median() if criterion == "absolute_error" else expected)
 
 
 def test_an_outlier_joins_the_last_bin():

@@ -3,7 +3,7 @@ import subprocess
 import xml.etree.ElementTree as ET
 
 import pytest
-from support.pictures import CASES, HOSTILE_CLASSES, HOSTILE_COLUMNS, SVG, deep_tree, fitted
+from support.pictures import BUILT, CASES, HOSTILE_CLASSES, HOSTILE_COLUMNS, SVG, deep_tree, fitted
 
 import hornbeam as hb
 from hornbeam.algorithms import ID3
@@ -19,7 +19,7 @@ def rendered(tree):
     return {group.find(f"{SVG}title").text: [text.text for text in group.iter(f"{SVG}text")] for group in groups}
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [*CASES, *BUILT])
 def test_graphviz_draws_every_node_and_edge(name):
     tree = fitted(name)[0]
     edges = {f"{parent}->{node}" for node, parent in enumerate(tree.nodes["parent"]) if node}

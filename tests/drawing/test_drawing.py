@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from support.general_trees import criterion_case
 from support.pictures import (
+    BUILT,
     CASES,
     HOSTILE_CATEGORIES,
     HOSTILE_CLASSES,
@@ -84,6 +86,40 @@ def test_gaps_are_labelled():
     assert "goes down every branch" in hb.draw(ID3().learn(X, [0, 0, 1, 1])).to_svg()
 
 
+def test_intervals_and_unseen_categories_are_labelled():
+    drawn = cards(hb.draw(fitted("age bands")[0]))
+    assert [texts(drawn[key], "body") + texts(drawn[key], "small") for key in range(1, 8)] == [
+        ["≤ 30"],
+        ["> 30, ≤ 45"],
+        ["> 45"],
+        ["is missing"],
+        ["a, b", "or unlisted"],
+        ["c", "or missing"],
+        ["d, e"],
+    ]
+
+
+def test_cards_speak_in_the_criterions_words():
+    def root(criterion):
+        tree, X, y, years = criterion_case(criterion)
+        return y, years, texts(cards(hb.draw(tree, X, y, exposure=years))[0], "detail")
+
+    y, years, lines = root("poisson")
+    assert lines[:3] == [f"rate {y.sum() / years.sum():.6g}", f"count {y.sum()}", f"exposure {years.sum():.2f}"]
+    y, _, lines = root("absolute_error")
+    assert lines[:2] == [f"median {y.median():.6g}", f"mean deviation {round((y - y.median()).abs().mean(), -1):.0f}"]
+    y, _, lines = root("gamma")
+    assert lines == [f"mean {y.mean():.6g}", f"deviance {-2 * np.log(y / y.mean()).mean():.3g} · 600 rows"]
+
+
+def test_a_rate_names_its_unit_and_its_rows_need_their_exposure():
+    tree, X, y, _ = criterion_case("poisson")
+    for text in (hb.draw(tree).to_svg(), hb.to_dot(tree), hb.to_python(tree), hb.to_pmml(tree)):
+        assert "the rate for one unit of years" in text
+    with pytest.raises(hb.HornbeamError, match="need their exposure"):
+        hb.draw(tree, X, y)
+
+
 def test_only_categories_that_can_arrive_are_listed():
     ordered = pd.Categorical(list("AABBCC"), ordered=True)
     assert labels(ordered, [1, 1, 2, 2, 9, 9], CARTRegression())[4] == ["B"]
@@ -107,7 +143,7 @@ def test_control_codes_cannot_break_the_file():
     assert texts(cards(hb.draw(tree))[0], "heading") == [r"a\x00\n?"]
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [*CASES, *BUILT])
 def test_nothing_overlaps_in_a_browser(name, visit):
     drawing = hb.draw(*fitted(name))
     assert not re.search(r'="[^"]*\b(nan|inf)\b', drawing.to_svg())

@@ -4,7 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from support.pictures import CASES, HOSTILE_CATEGORIES, HOSTILE_CLASSES, HOSTILE_COLUMNS, cards, deep_tree, fitted
+from scipy.stats import chi2
+from support.general_trees import criterion_case, new_rows
+from support.pictures import (
+    BUILT,
+    CASES,
+    HOSTILE_CATEGORIES,
+    HOSTILE_CLASSES,
+    HOSTILE_COLUMNS,
+    cards,
+    deep_tree,
+    fitted,
+)
 from support.trees import shares_by_node
 
 import hornbeam as hb
@@ -50,20 +61,7 @@ def penguins(learner):
     return learner.learn(X, y), X, y
 
 
-def awkward_rows(tree, X):
-    """Training values in new combinations, with more gaps, new categories and values that lie on a cut."""
-    random = np.random.default_rng(0)
-    rows = pd.DataFrame({name: X[name].sample(30, replace=True, random_state=random).to_numpy() for name in X})
-    for j, feature in enumerate(tree.schema.features):
-        column = rows[feature.name].astype(object) if feature.categories else rows[feature.name]
-        cuts = tree.routes.splits["threshold"][(tree.routes.splits["feature"] == j) & ~tree.is_leaf]
-        if feature.categories or (feature.kind == "number" and len(cuts)):
-            column = column.mask(random.random(30) < 0.2, "new" if feature.categories else random.choice(cuts, 30))
-        rows[feature.name] = column.mask(random.random(30) < 0.25)
-    return rows
-
-
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [*CASES, *BUILT])
 def test_typed_rows_get_the_models_answer_and_the_layout_is_the_pictures(name, visit):
     tree, X, y = fitted(name)
     drawing = hb.draw(tree, X, y)
@@ -71,7 +69,7 @@ def test_typed_rows_get_the_models_answer_and_the_layout_is_the_pictures(name, v
     picture = [[key, *map(float, re.findall(r"[\d.]+", g.get("transform")))] for key, g in cards(drawing).items()]
     assert_allclose(page.evaluate(PLACES), picture, atol=0.06)
 
-    rows = awkward_rows(tree, X)
+    rows = new_rows(tree, X, n_rows=30)
     typed = [
         {name: "" if pd.isna(cell) else str(cell) for name, cell in row.items()} for row in rows.to_dict("records")
     ]
@@ -135,6 +133,29 @@ def test_the_leaf_table_sorts_and_leads_to_its_leaves(visit):
     assert int(cells(page, "leaves")[1][0]) == table["leaf"][table["rows"].arg_max()]
     page.get_by_label(f"Show leaf {tree.n_nodes - 1}").click()
     assert card(page, tree.n_nodes - 1).get_attribute("aria-selected") == "true"
+
+
+def test_a_poisson_trees_leaf_table_has_rates_and_their_exact_intervals(visit):
+    tree, X, y, years = criterion_case("poisson")
+    page = visit(hb.draw(tree, X, y, exposure=years))
+    page.get_by_role("tab", name="Leaves").click()
+    header, *lines = cells(page, "leaves")
+    for line in lines:
+        own = tree.apply(X) == int(line[0])
+        count = y[own].sum()
+        expected = np.array([2 * count, chi2.ppf(0.025, 2 * count), chi2.ppf(0.975, 2 * count + 2)]) / 2
+        shown = [float(line[header.index(name)]) for name in ("rate", "low", "high")]
+        assert shown == pytest.approx(expected / years[own].sum(), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("criterion", "columns"),
+    [("poisson", ["count", "exposure"]), ("gamma", ["deviance"]), ("absolute_error", ["mean deviation"])],
+)
+def test_the_leaf_table_has_the_criterions_own_figures(criterion, columns, visit):
+    page = visit(hb.draw(criterion_case(criterion)[0]))
+    page.get_by_role("tab", name="Leaves").click()
+    assert cells(page, "leaves")[0] == ["leaf", "rule", "prediction", "rows", "support", *columns]
 
 
 def test_mouse_folds_pans_and_zooms(visit):

@@ -7,6 +7,7 @@ from matplotlib import pyplot
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
+from support.general_trees import built_tree, criterion_case
 from support.pictures import HOSTILE_CLASSES, HOSTILE_COLUMNS, fitted
 from support.tables import random_table
 
@@ -82,7 +83,28 @@ def test_impurity_curves():
 )
 def test_regions_tile_the_plane_in_the_predicted_colours(learner, kinds, ax):
     X, y = random_table(2, 150, gaps=0.05, kinds=kinds)
-    tree = learner.learn(X, y)
+    assert_regions_are_predictions(learner.learn(X, y), X, y, ax)
+
+
+def test_regions_of_intervals_and_of_unlisted_categories(ax):
+    _, X, y = fitted("age bands")
+    ages = {"splits": [{"kind": "cut", "feature": 0, "cuts": [30, 45]}], "missing": 3}
+    towns = {"splits": [{"kind": "groups", "feature": 1, "groups": [[0, 1], [2, 3]]}], "missing": 0, "unlisted": 1}
+    assert_regions_are_predictions(built_tree([ages, {}, towns, *[{}] * 4], X, y), X, y, ax)
+
+
+def test_a_poisson_trees_rows_are_shown_as_rates(ax):
+    tree, X, y, years = criterion_case("poisson")
+    hb.plot_regions(tree, X, y, "age", exposure=years, ax=ax)
+    assert_allclose(np.sort(ax.collections[0].get_offsets()[:, 1]), np.sort((y / years)[X["age"].notna()]))
+    assert ax.get_ylabel() == "claims / years"
+
+
+def test_pruning_names_the_criterions_loss(ax):
+    assert hb.plot_pruning(criterion_case("absolute_error")[0], ax).get_ylabel() == "mean absolute error"
+
+
+def assert_regions_are_predictions(tree, X, y, ax):
     hb.plot_regions(tree, X, y, ax=ax)
     [regions] = [found for found in ax.collections if isinstance(found, PolyCollection)]
     points = np.random.default_rng(0).uniform(*np.transpose([ax.get_xlim(), ax.get_ylim()]), (300, 2))

@@ -1,12 +1,13 @@
 """Trees that are hard to draw, and reading pictures back."""
 
 import xml.etree.ElementTree as ET
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
 from hornbeam.algorithms import C45, ID3, CARTClassification, CARTRegression
+from support.general_trees import age_bands, random_tree
 from support.recipes import RECIPES, table_for
 from support.tables import random_table
 
@@ -74,9 +75,18 @@ CASES = {
 }
 
 
+# Trees that no learner grows.
+BUILT = {
+    "age bands": age_bands,
+    **{f"general {seed}": partial(random_tree, seed, seed < 5) for seed in range(10)},
+}
+
+
 @cache
 def fitted(name):
     """The tree, X and y of a case."""
+    if name in BUILT:
+        return BUILT[name]()
     learner, X, y = CASES[name]()
     return learner.learn(X, y), X, y
 

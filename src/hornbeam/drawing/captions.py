@@ -2,13 +2,15 @@
 
 import re
 
-from hornbeam.data.wording import category_text, count_text, estimate_text, rows_text, share_text
+from hornbeam.data.wording import category_text, count_text, rows_text, share_text
+from hornbeam.drawing.lettering import DETAIL
 from hornbeam.explain.text import prediction_text
 from hornbeam.objectives.classes import MAX_CLASSES_SHOWN
-from hornbeam.tree.condition_text import missing_text, predicate_text, subject_text
-from hornbeam.tree.conditions import Condition, Membership, Test
+from hornbeam.tree.condition_text import bound_texts, missing_text, predicate_text, subject_text
+from hornbeam.tree.conditions import Comparison, Condition, Membership, Test
 from hornbeam.tree.tree import Tree
 
+TEXT_WIDTH = 168  # inside a card
 SIGNS = {
     "<=": "≤\u00a0",
     ">": ">\u00a0",
@@ -21,7 +23,9 @@ def question(test: Test) -> str:
 
 
 def answers(test: Test) -> list[str]:
-    """The categories that take a branch, or else its one bound."""
+    """The categories that take a branch, or else its bounds."""
+    if isinstance(test, Comparison):
+        return list(map(signed, bound_texts(test)))
     predicate = predicate_text(test, 1)
     if isinstance(test, Membership) and not predicate.startswith("!="):
         return list(map(category_text, test.accepted))
@@ -32,7 +36,8 @@ def if_missing(condition: Condition) -> str:
     """Which rows take a branch without an answer. A fractional split is left to the picture's footnote."""
     if len(condition.tests) > 1:
         surrogate = condition.tests[1]
-        return f"or missing and {subject_text(surrogate)} {signed(predicate_text(surrogate, 2))}"
+        asked = answers(surrogate) if isinstance(surrogate, Comparison) else [signed(predicate_text(surrogate, 2))]
+        return f"or missing and {subject_text(surrogate)} {', '.join(asked)}"
     return "" if condition.fractional else missing_text(condition)
 
 
@@ -56,10 +61,11 @@ def totals(tree: Tree, node: int) -> list[str]:
     if rows == 0:
         return ["no rows"]
     if tree.schema.classes is None:
-        spread = f"sd {grouped(estimate_text(float(f'{tree.impurity[node] ** 0.5:.3g}')))}"
-        size = count_text(rows)
-        return [spread, size] if is_leaf else [f"mean {prediction(tree, node)}", f"{spread} · {size}"]
-    classes, shares = tree.schema.classes, tree.probabilities[node]
+        details, size = list(map(grouped, tree.objective.detail_texts(tree.figures(node), 3))), count_text(rows)
+        if is_leaf:
+            return [*details, size]
+        return [f"{tree.objective.estimate_name} {prediction(tree, node)}", *_packed([*details, size])]
+    classes, shares = tree.schema.classes, tree.shown_values[node]
     lead = ("" if is_leaf else f"{prediction_text(tree, node)}: ") + share_text(shares[tree.labels[node]])
     if not tree.settings.class_weight:
         return [f"{lead}\u00a0of\u00a0{rows_text(rows)}"]
@@ -70,8 +76,14 @@ def totals(tree: Tree, node: int) -> list[str]:
     return [f"{lead} weighted", *counts]
 
 
+def _packed(texts: list[str]) -> list[str]:
+    """On one line if they are short, since a wrapped line would part a figure from its name."""
+    line = " · ".join(texts)
+    return [line] if DETAIL.width(line) <= TEXT_WIDTH else texts
+
+
 def runners_up(tree: Tree, node: int) -> str:
-    """The two likeliest classes after the prediction."""
-    classes, shares = tree.schema.classes or (), tree.probabilities[node]
-    following = [k for k in (-shares).argsort(kind="stable")[1:3] if shares[k] > 0]
+    """The two likeliest classes beside the prediction."""
+    classes, shares = tree.schema.classes or (), tree.shown_values[node]
+    following = [k for k in (-shares).argsort(kind="stable")[:3] if shares[k] > 0 and k != tree.labels[node]][:2]
     return ", ".join(f"{category_text(classes[k])}:\u00a0{share_text(shares[k])}" for k in following)

@@ -7,18 +7,18 @@ from typing import NamedTuple
 from hornbeam.data.table import Sample
 from hornbeam.data.wording import count_text
 from hornbeam.drawing import captions
+from hornbeam.drawing.captions import TEXT_WIDTH
 from hornbeam.drawing.colours import GREY, Palette
 from hornbeam.drawing.distributions import Histogram, histograms
 from hornbeam.drawing.folding import Folding, Shown
 from hornbeam.drawing.layout import Box
 from hornbeam.drawing.lettering import BODY, DETAIL, HEADING, SMALL, TICK
-from hornbeam.drawing.marks import BAR_HEIGHT, HISTOGRAM_HEIGHT, class_bar, histogram_chart, mean_bar, rect
+from hornbeam.drawing.marks import BAR_HEIGHT, HISTOGRAM_HEIGHT, class_bar, histogram_chart, rect, value_bar
 from hornbeam.explain.text import summary_text
 from hornbeam.tree.condition_text import condition_text, surrogates_text
 from hornbeam.tree.conditions import Comparison, Condition
 
 PADDING = 9
-TEXT_WIDTH = 168
 LABEL_WIDTH = 144
 LEAST_WIDTH = 56
 LEAST_WIDTH_WITH_HISTOGRAM = 132
@@ -105,7 +105,7 @@ class Deck:
             content += histogram_chart(histogram, self.palette, key, width, y + 1)
             y += HISTOGRAM_HEIGHT + 1
         if key >= 0 and self.tree.weight[key] > 0:
-            content += (class_bar if self.tree.is_classifier else mean_bar)(self.palette, key, width, y)
+            content += (class_bar if self.tree.is_classifier else value_bar)(self.palette, key, width, y)
             y += BAR_HEIGHT + 3
         content += DETAIL.write(details, 0, y)
         return content, width + 2 * PADDING, y + len(details) * DETAIL.leading + 5

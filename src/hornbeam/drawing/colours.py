@@ -1,4 +1,4 @@
-"""Colours for classes and for means, which readers with any common colour blindness can tell apart."""
+"""Colours for classes and for numbers, which readers with any common colour blindness can tell apart."""
 
 from collections.abc import Sequence
 
@@ -18,26 +18,26 @@ def class_colours(n_classes: int) -> Sequence[str]:
 
 
 class Palette:
-    """The colours of one picture. Means run from blue, through grey at the mean of all rows, to orange."""
+    """The colours of one picture. Numbers run from blue, through grey at the root's, to orange."""
 
     def __init__(self, tree: Tree, nodes: list[int]) -> None:
         self.tree = tree
         self.classes = class_colours(tree.stats.shape[1]) if tree.is_classifier else ()
-        means = tree.values[[0, *nodes], 0]
-        self.low, self.middle, self.high = means.min(), means[0], means.max()
+        values = tree.values[[0, *nodes], 0]
+        self.low, self.middle, self.high = values.min(), values[0], values.max()
 
     def of_node(self, node: int) -> str:
         if self.tree.is_classifier:
             return self.of_class(self.tree.labels[node], node)
-        return self.of_mean(self.tree.values[node, 0])
+        return self.of_value(self.tree.values[node, 0])
 
     def of_class(self, label: int, node: int) -> str:
         """Where classes outnumber colours, each node's own prediction is blue and the others are grey."""
         return self.classes[label] if self.classes else BLUE if label == self.tree.labels[node] else GREY
 
-    def of_mean(self, mean: float) -> str:
-        reach = self.high - self.middle if mean > self.middle else self.middle - self.low
-        return ramp((mean - self.middle) / reach if reach else 0.0)
+    def of_value(self, value: float) -> str:
+        reach = self.high - self.middle if value > self.middle else self.middle - self.low
+        return ramp((value - self.middle) / reach if reach else 0.0)
 
 
 def ramp(position: float) -> str:

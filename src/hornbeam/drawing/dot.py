@@ -6,7 +6,7 @@ from hornbeam.drawing import captions
 from hornbeam.drawing.cards import MAX_EDGE_WIDTH
 from hornbeam.drawing.colours import Palette
 from hornbeam.drawing.lettering import BODY, CJK
-from hornbeam.explain.text import FRACTIONAL_NOTE
+from hornbeam.explain.text import FRACTIONAL_NOTE, exposure_note
 from hornbeam.tree.condition_text import missing_text, predicate_text, surrogates_text
 from hornbeam.tree.conditions import branch_conditions, has_fractional_splits
 from hornbeam.tree.tree import tree_of
@@ -39,8 +39,8 @@ def to_dot(model: Any) -> str:
                 f"{tree.nodes['parent'][node]} -> {node} [label={_label(predicate_text(condition.test), gaps)}, "
                 f'color="{colour}70", penwidth={width:.1f}{", style=dashed" * int(rows == 0)}];'
             )
-    font = f'fontname="{CJK_FONTS if any(map(CJK.search, lines)) else FONTS}"'
-    note = FRACTIONAL_NOTE * has_fractional_splits(tree)
+    note = f"{FRACTIONAL_NOTE * has_fractional_splits(tree)} {exposure_note(tree)}".strip().translate(ESCAPES)
+    font = f'fontname="{CJK_FONTS if any(map(CJK.search, [*lines, note])) else FONTS}"'
     defaults = [
         f'graph [{font}, fontsize=10, label="{note}", ordering=out];',
         f'node [{font}, fontsize=12, shape=box, style="rounded,filled", color="#aeb7c3", fillcolor=white];',

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from hornbeam.checks import whole_number
-from hornbeam.data.samples import encode_sample
 from hornbeam.drawing.cards import Deck
 from hornbeam.drawing.colours import Palette
 from hornbeam.drawing.folding import Folding, Shown, node_of
@@ -32,6 +31,7 @@ def draw(
     y: Any = None,
     sample_weight: Any = None,
     *,
+    exposure: Any = None,
     max_leaves: int | None = MAX_LEAVES,
     max_depth: int | None = None,
     node: int = 0,
@@ -43,14 +43,14 @@ def draw(
     which the picture starts.
     """
     tree = tree_of(model)
-    if (X is None) != (y is None) or (X is None and sample_weight is not None):
-        raise HornbeamError("Pass X and y together, with any sample_weight, or none of them.")
+    if (X is None) != (y is None) or (X is None and not (sample_weight is None and exposure is None)):
+        raise HornbeamError("Pass X and y together, with any sample_weight or exposure, or none of them.")
     most_leaves = math.inf if max_leaves is None else whole_number("max_leaves", max_leaves, 2)
     most_levels = math.inf if max_depth is None else whole_number("max_depth", max_depth, 0)
     folding = Folding(tree, node_number(tree, node), most_leaves)
     shown = folding.unfold(most_leaves, most_levels)
     palette = Palette(tree, [node_of(key) for key in shown])
-    sample = None if X is None else encode_sample(tree.schema, X, y, sample_weight)
+    sample = None if X is None else tree.labelled(X, y, sample_weight, exposure)
     return Drawing(Deck(folding, branch_conditions(tree), palette, sample), shown)
 
 

@@ -20,7 +20,7 @@ def rect(x: float, y: float, width: float, height: float, attributes: str) -> st
 
 def class_bar(palette: Palette, node: int, width: float, top: float) -> str:
     """A segment for each class, as long as its probability."""
-    lengths = palette.tree.probabilities[node] * width
+    lengths = palette.tree.shown_values[node] * width
     if palette.classes:
         segments = [(lengths[k], palette.classes[k]) for k in np.flatnonzero(lengths).tolist()]
     else:
@@ -37,11 +37,11 @@ def class_bar(palette: Palette, node: int, width: float, top: float) -> str:
     return "".join(marks)
 
 
-def mean_bar(palette: Palette, node: int, width: float, top: float) -> str:
-    """A dot at the mean, with a band of one standard deviation, on a scale that all cards share."""
+def value_bar(palette: Palette, node: int, width: float, top: float) -> str:
+    """A dot at the prediction, with the objective's spread on either side, on a scale that all cards share."""
     tree, colour = palette.tree, palette.of_node(node)
-    margin = tree.impurity[0] ** 0.5 / 2 or 1.0
-    values = tree.values[node, 0] + np.array([-1, 0, 1]) * tree.impurity[node] ** 0.5
+    margin = tree.scale / 2 or 1.0
+    values = tree.values[node, 0] + np.array([-1, 0, 1]) * tree.objective.spread(tree.stats[node], tree.impurity[node])
     shares = (values - palette.low + margin) / (palette.high - palette.low + 2 * margin)
     left, middle, right = (shares.clip(0, 1) - 0.5) * width
     return (
@@ -78,7 +78,7 @@ def histogram_chart(histogram: Histogram, palette: Palette, node: int, width: fl
 def _layers(histogram: Histogram, k: int, palette: Palette, node: int) -> list[tuple[float, str]]:
     rows = histogram.rows[k]
     if not palette.tree.is_classifier:
-        return [(rows[0], palette.of_mean(histogram.means[k]))]
+        return [(rows[0], palette.of_value(histogram.values[k]))]
     coloured = range(len(palette.classes)) or [palette.tree.labels[node]]
     layers = [(rows[label], palette.of_class(label, node)) for label in coloured]
     layers.append((rows.sum() - rows[coloured].sum(), GREY))

@@ -100,28 +100,30 @@ def _model(deck: Deck) -> dict[str, Any]:
     places = {feature.name: place for place, feature in enumerate(used)}
 
     def test_data(test: Test) -> dict[str, Any]:
-        text = question_text(test, MAX_CATEGORIES_SHOWN)
+        terms = [(places[feature.name], coefficient) for feature, coefficient in test.terms]
+        data: dict[str, Any] = {"text": question_text(test, MAX_CATEGORIES_SHOWN), "terms": terms}
         if isinstance(test, Comparison):
-            terms = [(places[feature.name], coefficient) for feature, coefficient in test.terms]
-            return {"text": text, "terms": terms, "above": test.above, "threshold": test.threshold}
-        name = test.feature.name
+            return data | {"bounds": dict(test.bounds)}
         if isinstance(test, Membership):
-            return {"text": text, "feature": places[name], "accepted": [codes[name][c] for c in test.accepted]}
-        return {"text": text, "feature": places[name], "present": test.present}
+            return data | {"accepted": [codes[test.feature.name][c] for c in test.accepted]}
+        return data | {"present": test.present}
 
     def node_data(node: int, condition: Condition | None) -> dict[str, Any]:
         data: dict[str, Any] = {"children": list(tree.children(node))}
         if condition:
-            data |= {"tests": list(map(test_data, condition.tests)), "missingShare": condition.missing_share}
+            data["tests"] = list(map(test_data, condition.tests))
+            data |= {"missingShare": condition.missing_share, "unlistedShare": condition.unlisted_share}
         if tree.is_leaf[node]:
             values = [(k, tree.values[node, k]) for k in np.flatnonzero(tree.values[node]).tolist()]
             data |= {"values": values, "prediction": captions.prediction(tree, node)}
         return data
 
+    n_classes = len(tree.schema.classes or ())
     return {
         "target": printable(tree.schema.target),
         "classes": tree.schema.classes and list(map(category_text, tree.schema.classes)),
-        "spread": tree.impurity[0] ** 0.5,
+        "decision": {"order": tree.decision.order(n_classes), "terms": tree.decision.terms(n_classes)},
+        "scale": tree.scale,
         "features": [
             {"name": printable(f.name), "kind": f.kind, "categories": list(map(category_text, f.categories))}
             for f in used

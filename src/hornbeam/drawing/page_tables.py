@@ -20,8 +20,9 @@ MAX_FEATURES = 25
 MAX_SPLIT_LENGTH = 60
 # Among fewer rows, the cuts of every feature together would spell out the rows' values.
 MIN_ROWS_FOR_CUTS = 10
-SHARES = {"share", "rate", "low", "high", "train_share", "train_rate", "known_share", "support", "confidence"}
-MEANS = {"mean", "low", "high", "train_mean", "sd", "sse", "sse_decrease"}
+SHARES = {"share", "train_share", "known_share", "support"}
+CLASS_SHARES = {"rate", "low", "high", "train_rate", "confidence"}
+FORMATS: dict[str, Callable[[Any], str]] = {"leaf": str, "lift": "{:.2f}".format, "charge": "{:.3f}".format}
 
 
 def split_table_cells(tree: Tree, sample: Sample, nodes: list[int]) -> dict[int, dict[str, Any]]:
@@ -52,9 +53,8 @@ def leaf_table_cells(tree: Tree, sample: Sample | None, held: Collection[int]) -
     if sample:
         columns = leaf_columns(tree, sample)
     else:
-        names = ["leaf", "rule", "prediction", "rows", "support", "confidence" if tree.is_classifier else "sd"]
-        listed = list(rules(tree))
-        columns = {name: [getattr(rule, name) for rule in listed] for name in names}
+        columns = rules(tree).columns()
+        columns.pop("if_missing", None)
     leaves = columns["leaf"] = [int(leaf) for leaf in columns["leaf"]]
     columns["prediction"] = [captions.prediction(tree, leaf) for leaf in leaves]
     return _cells(tree, columns, [row for row, leaf in enumerate(leaves) if leaf in held], len(leaves))
@@ -77,11 +77,13 @@ def _cells(tree: Tree, columns: Columns, rows: list[int], n_rows: int) -> dict[s
 def _format_of(tree: Tree, name: str) -> Callable[[Any], str]:
     if name.endswith("rows"):
         return rows_text
-    if name == "leaf":
-        return str
-    if not tree.is_classifier and name in MEANS | {"score"}:
-        return lambda value: captions.grouped(estimate_text(value, tree.impurity[0] ** 0.5))
-    return share_text if name in SHARES else "{:.2f}".format if name == "lift" else "{:.3f}".format
+    if name in FORMATS:
+        return FORMATS[name]
+    if name in SHARES:
+        return share_text
+    if tree.is_classifier:
+        return share_text if name in CLASS_SHARES else "{:.3f}".format
+    return lambda value: captions.grouped(estimate_text(value, tree.scale))
 
 
 def _cell(value: Any, form: Callable[[Any], str]) -> str:

@@ -39,7 +39,7 @@ def plot_pruning(model: Any, ax: Any = None) -> Any:
         point = leaves[path.chosen], (path.cv_error or path.cost)[path.chosen]
         ax.plot(*point, "D", color=ORANGE, markeredgecolor="black", zorder=3, label=f"chosen: {size}, α = {alpha:.3g}")
     _count_axis(ax, int(leaves.max()))
-    ax.set(xlabel="leaves", ylabel="error per row" if tree.is_classifier else "mean squared error", ylim=(0, None))
+    ax.set(xlabel="leaves", ylabel=tree.objective.loss_name, ylim=(0, None))
     ax.legend(frameon=False)
     return ax
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from hornbeam.checks import whole_number
-from hornbeam.data.samples import encode_sample
 from hornbeam.data.schema import Feature
 from hornbeam.data.wording import category_text
 from hornbeam.drawing.axes import as_typed, name_ticks, open_axes, wrapped
 from hornbeam.drawing.colours import BLUE, GREY, LOW_TO_HIGH, ORANGE, class_colours
 from hornbeam.drawing.distributions import MAX_VALUE
 from hornbeam.errors import HornbeamError, check_choice, import_extra
-from hornbeam.tree.conditions import Comparison, Condition, Membership, Test, branch_conditions, terms_of
+from hornbeam.objectives.base.objective import ratio
+from hornbeam.tree.conditions import Comparison, Condition, Membership, Test, branch_conditions
 from hornbeam.tree.tree import Tree, tree_of
 
 MAX_POINTS = 5_000
@@ -25,20 +25,29 @@ Polygon = np.ndarray  # corners, in order round a convex shape
 
 
 def plot_regions(
-    model: Any, X: Any, y: Any, features: Any = None, *, max_depth: int | None = None, ax: Any = None
+    model: Any,
+    X: Any,
+    y: Any,
+    features: Any = None,
+    *,
+    exposure: Any = None,
+    max_depth: int | None = None,
+    ax: Any = None,
 ) -> Any:
     """The tree's regions over two features, down to `max_depth`, with the rows as points. Returns the Matplotlib axes.
 
     `features` names the axes; by default they are the first two that the tree asks about. Where it asks about any
     other, the region ends, is hatched, and shows that node's prediction. One feature in regression gives a step curve.
+    With an `exposure`, each row is shown by its own rate.
     """
     tree = tree_of(model)
     deepest = tree.depth if max_depth is None else whole_number("max_depth", max_depth, 0)
     conditions = branch_conditions(tree)
     axes = _choose_features(tree, conditions, features)
-    sample = encode_sample(tree.schema, X, y)
+    sample = tree.labelled(X, y, exposure=exposure)
+    target = ratio(sample.target, sample.exposure) if len(sample.exposure) else sample.target
     points = np.column_stack([sample.table.columns[tree.schema.features.index(axis)] for axis in axes]).astype(float)
-    rows = np.flatnonzero((np.abs(points) < MAX_VALUE).all(axis=1))
+    rows = np.flatnonzero((np.abs(points) < MAX_VALUE).all(axis=1) & np.isfinite(target))
     if len(rows) == 0:
         raise HornbeamError(f"No row of X has a finite value for {' and '.join(repr(axis.name) for axis in axes)}.")
     spans = [_span(axis, points[rows, j]) for j, axis in enumerate(axes)]
@@ -54,9 +63,9 @@ def plot_regions(
         scattered[:, j] = points[rows, j] + scattered[:, j] * (axis.kind == "category")
     ax = open_axes(ax, height=4.8)
     if len(axes) == 1 and not tree.is_classifier:
-        _step_curve(ax, tree, regions, scattered[:, 0], sample.target[rows])
+        _step_curve(ax, tree, regions, scattered[:, 0], target[rows])
     else:
-        _shade(ax, tree, regions, deepest, scattered, sample.target[rows])
+        _shade(ax, tree, regions, deepest, scattered, target[rows])
         ax.set_ylim(bottom, top)
         ax.yaxis.set_visible(len(axes) == 2)
     if any(_is_unfinished(tree, node, deepest) for node, _ in regions):
@@ -71,7 +80,7 @@ def plot_regions(
 def _choose_features(tree: Tree, conditions: Mapping[int, Condition], names: Any) -> list[Feature]:
     by_name = {feature.name: feature for feature in tree.schema.features}
     if names is None:
-        asked = [feature.name for condition in conditions.values() for feature, _ in terms_of(condition.test)]
+        asked = [feature.name for condition in conditions.values() for feature, _ in condition.test.terms]
         names = [name for name in dict.fromkeys([*asked, *by_name]) if len(by_name[name].categories) <= MAX_CATEGORIES]
         names = sorted(names[:2] or tree.schema.names[:2], key=tree.schema.names.index)
     names = list(names) if isinstance(names, list | tuple | np.ndarray) else [names]
@@ -101,7 +110,7 @@ def _regions(
         node, polygon = waiting.pop()
         children = tree.children(node)
         branches = {child: conditions[child] for child in children} if tree.depths[node] < deepest else {}
-        if not branches or any(feature not in axes for feature, _ in terms_of(branches[children[0]].test)):
+        if not branches or any(feature not in axes for feature, _ in branches[children[0]].test.terms):
             regions.append((node, polygon))
             continue
         waiting += [(child, piece) for child in children for piece in _pieces(branches[child].test, axes, polygon)]
@@ -110,12 +119,12 @@ def _regions(
             if first.fractional or len(first.tests) > 1:
                 regions.append((node, piece))
             else:
-                waiting += [(child, piece) for child in children if branches[child].missing_share]
+                waiting += [(child, piece) for child in children if branches[child].unlisted_share]
     return regions
 
 
 def _unlisted_pieces(test: Test, axes: list[Feature], polygon: Polygon) -> list[Polygon]:
-    """The parts whose categories no branch lists, and which therefore go as missing values do."""
+    """The parts whose categories no branch lists."""
     if not (isinstance(test, Membership) and test.has_others):
         return []
     unlisted = tuple(category for category in test.feature.categories if category not in test.known)
@@ -129,10 +138,12 @@ def _is_unfinished(tree: Tree, node: int, deepest: int) -> bool:
 def _pieces(test: Test, axes: list[Feature], polygon: Polygon) -> list[Polygon]:
     """The parts of a polygon that pass a test."""
     if isinstance(test, Comparison):
-        normal, sign = np.zeros(2), -1 if test.above else 1
+        normal = np.zeros(2)
         for feature, coefficient in test.terms:
             normal[axes.index(feature)] += coefficient
-        pieces = [_clip(polygon, sign * normal, sign * test.threshold)]
+        if test.low is not None:
+            polygon = _clip(polygon, -normal, -test.low)
+        pieces = [polygon if test.high is None else _clip(polygon, normal, test.high)]
     elif isinstance(test, Membership):
         normal = np.eye(2)[axes.index(test.feature)]
         taken = [category in test.accepted for category in test.feature.categories]
@@ -160,7 +171,7 @@ def _step_curve(ax: Any, tree: Tree, regions: list[tuple[int, Polygon]], x: np.n
     ax.plot(
         np.array(steps)[:, :2].ravel(), np.array(steps)[:, 2].repeat(2), color=ORANGE, linewidth=2, label="prediction"
     )
-    as_typed(ax.set_ylabel(wrapped(tree.schema.target)))
+    as_typed(ax.set_ylabel(_target_label(tree)))
     ax.legend(frameon=False)
 
 
@@ -171,9 +182,11 @@ def _shade(
     nodes, polygons = [node for node, _ in regions], [polygon for _, polygon in regions]
     style = {"s": _point_size(len(points)), "edgecolors": "#1c2430", "linewidths": 0.3, "zorder": 3}
     if tree.schema.classes is None:
-        shades = colors.LinearSegmentedColormap.from_list("means", LOW_TO_HIGH / 255)
-        marks = ax.scatter(*points.T, c=target, cmap=shades, **style)
-        bar = ax.figure.colorbar(marks, ax=ax, label=wrapped(tree.schema.target))
+        shades = colors.LinearSegmentedColormap.from_list("values", LOW_TO_HIGH / 255)
+        # Single rows' rates are mostly chance, and a scale that held them all would give every region one colour.
+        top = (tree.values[nodes, 0].max() or None) if tree.objective.takes_exposure else None
+        marks = ax.scatter(*points.T, c=target, cmap=shades, vmax=top, **style)
+        bar = ax.figure.colorbar(marks, ax=ax, label=_target_label(tree), extend="max" if top else "neither")
         as_typed(bar.ax.yaxis.label)
         fills = marks.to_rgba(tree.values[nodes, 0], alpha=0.5)
     else:
@@ -208,6 +221,11 @@ def _class_points(ax: Any, tree: Tree, points: np.ndarray, target: np.ndarray, s
         )
         as_typed(legend.get_title(), *legend.get_texts())
     return colours
+
+
+def _target_label(tree: Tree) -> str:
+    target, exposure = tree.schema.target, tree.schema.exposure
+    return wrapped(target if exposure is None else f"{target} / {exposure}")
 
 
 def _point_size(n_points: int) -> float:

@@ -4,6 +4,7 @@ import math
 from html import escape
 from importlib import resources
 
+from hornbeam.algorithms import ALGORITHMS
 from hornbeam.data.wording import category_text, count_text, estimate_text, printable, rows_text
 from hornbeam.drawing.captions import grouped
 from hornbeam.drawing.cards import Card, Deck, box_of
@@ -12,11 +13,10 @@ from hornbeam.drawing.folding import Folding, Shown
 from hornbeam.drawing.layout import Layout, arrange, edge_path
 from hornbeam.drawing.lettering import BODY, DETAIL, TITLE
 from hornbeam.drawing.marks import rect
-from hornbeam.explain.text import FRACTIONAL_NOTE
+from hornbeam.explain.text import FRACTIONAL_NOTE, exposure_note
 
 MARGIN = 20
 LEAST_WIDTH = 340
-ALGORITHMS = {"id3": "ID3", "c45": "C4.5", "cart": "CART"}
 SURROGATE_NOTE = (
     "Edges name the first column that stands in for a missing value. If that is missing too, others follow."
 )
@@ -61,7 +61,7 @@ def title(folding: Folding) -> str:
 
 def subtitle(folding: Folding) -> str:
     rows, leaves = folding.rows(folding.root), folding.n_leaves(folding.root)
-    algorithm = ALGORITHMS[folding.tree.settings.algorithm]
+    algorithm = ALGORITHMS[folding.tree.settings.algorithm].title
     return f"{algorithm} · {count_text(rows, 'training row', 'training rows')} · {count_text(leaves, 'leaf', 'leaves')}"
 
 
@@ -69,15 +69,15 @@ def colour_key(palette: Palette) -> list[tuple[str, str]]:
     """(colour, meaning) pairs."""
     tree = palette.tree
     if tree.schema.classes is None:
-        means = sorted({palette.low, palette.middle, palette.high})
-        spread = tree.impurity[0] ** 0.5
-        return [
-            (palette.of_mean(mean), grouped(estimate_text(mean, spread)) + " (all rows)" * int(mean == palette.middle))
-            for mean in means
-        ]
+        texts = {
+            value: grouped(estimate_text(value, tree.scale)) for value in (palette.low, palette.middle, palette.high)
+        }
+        texts[palette.middle] += " (all rows)"
+        return [(palette.of_value(value), text) for value, text in texts.items()]
     if palette.classes:
         return list(zip(palette.classes, map(category_text, tree.schema.classes), strict=True))
-    return [(BLUE, "the node's likeliest class"), (GREY, f"the other {len(tree.classes) - 1:,}")]
+    own = "predicted" if tree.decision.has_costs else "likeliest"
+    return [(BLUE, f"the node's {own} class"), (GREY, f"the other {len(tree.classes) - 1:,}")]
 
 
 def folding_note(folding: Folding, shown: Shown) -> str:
@@ -94,6 +94,8 @@ def footnotes(deck: Deck, shown: Shown) -> list[str]:
     fractional = any(condition.fractional for condition in conditions)
     surrogates = any(len(condition.tests) > 1 for condition in conditions)
     notes = [FRACTIONAL_NOTE] * fractional + [SURROGATE_NOTE] * surrogates
+    if note := exposure_note(deck.tree):
+        notes.append(note)
     if deck.sample and not math.isclose(deck.sample.weights.sum() or len(deck.sample), deck.tree.weight[0]):
         given = count_text(len(deck.sample))
         notes.append(f"Histograms show the {given} given. The other figures on the cards are from training.")

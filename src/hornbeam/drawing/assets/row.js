@@ -41,15 +41,15 @@ class RowForm {
     if (kind !== "category") return element("input", { id, placeholder: kind === "date" ? "missing (YYYY-MM-DD)" : "missing" });
     const select = element("select", { id }, new Option("(missing)", ""));
     categories.forEach((name, code) => select.add(new Option(name, code)));
-    select.add(new Option("(a value not seen in training)", "NaN"));
+    select.add(new Option("(a value not seen in training)", "unseen"));
     return select;
   }
 
   #showAnswer({ leaves, values }) {
-    const { classes, nodes, spread, target } = this.model;
+    const { classes, decision, nodes, scale, target } = this.model;
     const ranked = [...values.keys()].filter((k) => values[k]).sort((a, b) => values[b] - values[a]);
-    const decimals = Math.min(Math.max(3 - Math.floor(Math.log10(spread || 1)), 0), 20);
-    const blend = classes?.[ranked[0]] ?? values[0].toLocaleString("en", { maximumFractionDigits: decimals });
+    const decimals = Math.min(Math.max(3 - Math.floor(Math.log10(scale || 1)), 0), 20);
+    const blend = classes?.[decide(decision, values)] ?? values[0].toLocaleString("en", { maximumFractionDigits: decimals });
     const prediction = leaves.length > 1 ? blend : nodes[leaves[0].node].prediction;
     const odds = classes ? ranked.slice(0, MAX_CLASSES_SHOWN).map((k) => `${classes[k]}: ${percent(values[k])}`) : [];
     const source = leaves.length > 1 ? `A blend of ${leaves.length} leaves` : `Leaf ${leaves[0].node}`;
@@ -61,18 +61,18 @@ class RowForm {
 
   #showSteps(visits) {
     const testsOf = ({ node, decidedBy }) => this.model.nodes[node].tests.slice(0, Math.max(decidedBy, 0) + 1);
-    const asked = new Set(visits.flatMap(testsOf).flatMap((test) => test.terms?.map(([j]) => j) ?? test.feature));
+    const asked = new Set(visits.flatMap(testsOf).flatMap((test) => test.terms.map(([j]) => j)));
     this.fields.forEach((field, j) => field.labels[0].classList.toggle("asked", asked.has(j)));
     const steps = visits.slice(0, MAX_STEPS).map((visit) => element("li", {}, this.#reason(visit)));
     if (visits.length > MAX_STEPS) steps.push(element("li", {}, `and ${visits.length - MAX_STEPS} more`));
     byId("steps").replaceChildren(element("h3", {}, "Path (its features are in bold above)"), element("ul", {}, ...steps));
   }
 
-  #reason({ node, share, decidedBy }) {
+  #reason({ node, share, decidedBy, isGap }) {
     const { tests } = this.model.nodes[node];
     const how = [];
     if (decidedBy > 0) how.push(`no value, but ${tests[decidedBy].text}`);
-    if (decidedBy < 0 && tests[0].present !== false) how.push("missing or unlisted");
+    if (decidedBy < 0 && !(isGap && tests[0].present === false)) how.push(isGap ? "missing" : "unlisted");
     if (share < 1) how.push(`${percent(share)} of the row`);
     return `[${node}] ${tests[0].text}${how.length ? ` (${how.join("; ")})` : ""}`;
   }
