@@ -114,10 +114,10 @@ class TreeEstimator(BaseEstimator):
 class Scoring:
     """Stands before scikit-learn's mixins, whose `score` cannot take Dask collections."""
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy, or R² for regression."""
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> float:
+        """Accuracy, or R² for regression. With `exposure`, the counts are compared with rate × exposure."""
         self._fitted()  # type: ignore[attr-defined]
-        return score_tree(self, X, y, sample_weight).score
+        return score_tree(self, X, y, sample_weight, exposure=exposure).score
 
 
 class TreeClassifier(Scoring, ClassifierMixin, TreeEstimator):

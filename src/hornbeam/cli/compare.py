@@ -2,7 +2,7 @@
 
 import shlex
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -13,17 +13,23 @@ from hornbeam.cli.targets import TargetOptions
 from hornbeam.data.wording import printable
 from hornbeam.explain.frames import as_frame
 from hornbeam.files.training import read_training
+from hornbeam.objectives.base.objective import Objective
+from hornbeam.tree.settings import REGRESSION_CRITERIA
 from hornbeam.validate.comparison import VERDICT
 from hornbeam.validate.configurations import Configuration, configurations_for
 from hornbeam.validate.cross_validation import prepare_folds
 
-EXAMPLES = ("hornbeam compare loans.xlsx --target repaid",)
+EXAMPLES = ("hornbeam compare loans.xlsx --target repaid", "hornbeam compare policies.csv -t claims --exposure years")
+RegressionCriterionName = Literal[REGRESSION_CRITERIA]  # type: ignore[valid-type]
 
 
 def compare(
     file: DataFile,
     goal: TargetOptions,
     reading: FileOptions,
+    criterion: Annotated[
+        RegressionCriterionName | None, typer.Option(help="Regress, and judge the learners, by this loss.")
+    ] = None,
     cv: Annotated[int | None, typer.Option(min=2, metavar="N", help="Folds: 10, or 5 above 10,000 rows.")] = None,
     n_jobs: Annotated[int | None, typer.Option(metavar="N", help="Threads; all cores by default.")] = None,
     random_state: Annotated[
@@ -32,20 +38,26 @@ def compare(
 ) -> None:
     """Cross-validate the learners and pruners that suit a table, and mark the smallest tree that is about the best."""
     with working("Comparing"):
-        rows = read_training(goal.of(file, reading), task=goal.task, keep=goal.keep or ())
-        folded = prepare_folds(rows, rows.classifies, cv, random_state)
-        configurations = configurations_for(folded.sample.schema)
-        columns = folded.run(
-            {
-                each.name: each.learner(rows.classifies, random_state=random_state, n_jobs=n_jobs)
-                for each in configurations
-            }
-        )
+        rows = read_training(goal.of(file, reading), task=goal.task, criterion=criterion, keep=goal.keep or ())
+        folded = prepare_folds(rows, cv, random_state)
+        configurations = configurations_for(folded.sample.schema, rows.criterion)
+        shared: dict[str, Any] = {"criterion": rows.criterion} if rows.criterion else {}
+        learners = {
+            each.name: each.learner(rows.classifies, **shared, random_state=random_state, n_jobs=n_jobs)
+            for each in configurations
+        }
+        columns = folded.run(learners)
     print_columns(as_frame("polars", columns))
-    measure = "accuracy" if rows.classifies else "R²"
+    measure = _measure(folded.objective)
     say(f"\nscore is {measure} over {len(folded.folds)} folds; n_leaves and seconds are those of one fit.")
-    options = asdict(goal) | asdict(reading) | {"random_state": random_state or None}
+    options = asdict(goal) | shared | asdict(reading) | {"random_state": random_state or None}
     say(f"* {VERDICT}:\n    {printable(fit_command(file, configurations[columns['chosen'].argmax()], options))}")
+
+
+def _measure(objective: Objective | None) -> str:
+    if objective is None:
+        return "accuracy"
+    return f"D² (the share of the {objective.deviance_name} explained)" if objective.deviance_name else "R²"
 
 
 def fit_command(file: str, configuration: Configuration, options: dict[str, object]) -> str:

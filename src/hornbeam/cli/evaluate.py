@@ -22,7 +22,7 @@ MOST_CLASSES_IN_A_MATRIX = 30
 def evaluate(
     model: ModelFile, file: DataFile, labels: LabelOptions, reading: FileOptions, cluster: ClusterOptions
 ) -> None:
-    """Score a saved tree: accuracy, confusion matrix, precision and recall; or R², RMSE and MAE."""
+    """Score a saved tree: accuracy, confusion matrix, precision and recall; or R², RMSE, MAE and any deviance."""
     tree, labelled = load(model), labels.of(file, reading)
     if cluster.is_wanted(file):
         from hornbeam.cluster import score_files
@@ -34,7 +34,8 @@ def evaluate(
             scores = score_tree(tree, **read_labelled(labelled, tree).arguments())
     scope = f"on {counted(scores.n_rows, 'weighted row' if labels.weight else 'row')}"
     if isinstance(scores, RegressionScores):
-        say(f"{errors_text(scores)} {scope}.")
+        text = errors_text(scores, tree.objective)
+        say(f"{text[0].upper()}{text[1:]} {scope}.")
         return
     say(f"Accuracy {scores.accuracy:.4f} {scope}.\n")
     by_class = scores.by_class(tree.schema.classes or ())

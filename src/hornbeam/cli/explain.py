@@ -53,7 +53,8 @@ def explain(
 ) -> None:
     """Show why: how each leaf does on a file's rows, how a node chose its split, or how one row reached its leaf."""
     if row is not None:
-        _refuse("--row", node=node, feature=feature, weight=labels.weight, output=output, **{"class": of_class})
+        of_tables = {"weight": labels.weight, "exposure": labels.exposure, "output": output, "class": of_class}
+        _refuse("--row", node=node, feature=feature, **of_tables)
         _explain_row(load(model), file, reading, row)
         return
     if at_node := (node is not None or feature is not None):
@@ -92,18 +93,25 @@ def _print_splits(tree: Tree, table: pl.DataFrame, node: int) -> None:
     say(f"[{node}] {node_rule(tree, node) if node else 'The root'}. In training, {summary_text(tree, node)}.\n")
     if "charge" in table.columns and not table["charge"].sum():
         table = table.drop("charge")
-    print_columns(table, () if tree.is_classifier else ("score", "charge"))
+    print_columns(table, has_units=not tree.is_classifier)
 
 
 def _print_leaves(tree: Tree, table: pl.DataFrame, of_class: str | None) -> None:
     """The rule goes last, so that a long one pushes no figure off the screen."""
-    print_columns(table.select(pl.exclude("rule"), "rule"), () if tree.is_classifier else ("prediction", "low", "high"))
+    print_columns(table.select(pl.exclude("rule"), "rule"), has_units=not tree.is_classifier)
     whose = "the leaf's predicted class" if of_class is None else f"class {printable(of_class)}"
-    figure = "rate" if tree.is_classifier else "mean"
-    meaning = f"rate is the share of {whose}; " * tree.is_classifier
+    figure, meaning = tree.objective.estimate_name, ""
+    if tree.is_classifier:
+        meaning = f"{figure} is the share of {whose}; "
+    elif tree.schema.exposure:
+        meaning = f"{figure} is {printable(tree.schema.target)}{_per_unit(tree)}; "
     say(f"\n{meaning}low and high bound the {figure}'s 95% interval; lift divides it by the whole file's.")
     for line in rule_notes(tree):
         say(line)
+
+
+def _per_unit(tree: Tree) -> str:
+    return f" for each unit of {printable(tree.schema.exposure)}" if tree.schema.exposure else ""
 
 
 def _explain_row(tree: Tree, file: str, reading: FileOptions, row: int) -> None:
@@ -124,5 +132,5 @@ def _explain_row(tree: Tree, file: str, reading: FileOptions, row: int) -> None:
     if tree.is_classifier:
         outcome = f"{category_text(prediction)}, with probability {tree.predict_proba(X).max():.4f}"
     else:
-        outcome = estimate_text(prediction, tree.impurity[0] ** 0.5)
+        outcome = estimate_text(prediction, tree.scale) + _per_unit(tree)
     say(f"Prediction: {printable(tree.schema.target)} = {outcome}.")

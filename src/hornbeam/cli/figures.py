@@ -1,26 +1,29 @@
 """Printing figures."""
 
 import math
-from collections.abc import Collection
 from typing import Any
 
 import polars as pl
 
 from hornbeam.cli.console import print_table
 from hornbeam.data.wording import estimate_text, rows_text
+from hornbeam.objectives.base.objective import Objective
 from hornbeam.validate.scores import RegressionScores
 
-TARGET_UNITS = ("mean", "sse", "sse_decrease")
+WITHOUT_UNITS = ("share", "lift")
 
 
-def errors_text(scores: RegressionScores) -> str:
+def errors_text(scores: RegressionScores, objective: Objective) -> str:
+    """The objective's own loss leads."""
+    own = {objective.deviance_name: f"{scores.deviance:,.6g}"} if objective.deviance_name else {}
     r2 = "undefined" if math.isnan(scores.r2) else f"{scores.r2:.4f}"
-    return f"R² {r2}, RMSE {scores.rmse:,.6g}, MAE {scores.mae:,.6g}"
+    figures = own | {"R²": r2, "RMSE": f"{scores.rmse:,.6g}", "MAE": f"{scores.mae:,.6g}"}
+    return ", ".join(f"{name} {figure}" for name, figure in figures.items())
 
 
-def print_columns(frame: pl.DataFrame, in_target_units: Collection[str] = ()) -> None:
-    """Shares and scores get four decimals; figures in the target's units, the digits that tell them apart."""
-    columns = [_texts(column, column.name in in_target_units or column.name.endswith(TARGET_UNITS)) for column in frame]
+def print_columns(frame: pl.DataFrame, has_units: bool = False) -> None:
+    """Figures get four decimals; those in a regression target's units, the digits that tell them apart."""
+    columns = [_texts(column, has_units and not column.name.endswith(WITHOUT_UNITS)) for column in frame]
     left = [place for place, column in enumerate(frame) if column.dtype == pl.String]
     print_table(frame.columns, zip(*columns, strict=True), left=left)
 

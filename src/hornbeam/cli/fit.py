@@ -37,6 +37,7 @@ EXAMPLES = (
     "hornbeam fit loans.csv -t repaid --algorithm c45 --confidence 0.1",
     "hornbeam fit loans.csv -t repaid --max-leaf-nodes 8 --class-weight no=5",
     "hornbeam fit train.csv -t repaid --prune rep --validation check.csv",
+    "hornbeam fit policies.csv -t claims --criterion poisson --exposure years",
 )
 NOT_MODELS = (".svg", ".png", ".html", ".csv", ".tsv", ".gz", ".xlsx", ".parquet", ".arff")
 MOST_LINES_IN_A_TERMINAL = 100
@@ -97,7 +98,7 @@ def fit(
 def _in_memory(
     file: LabelledFile, checks: LabelledFile | None, goal: TargetOptions, growth: GrowthOptions, pruning: PruningOptions
 ) -> Fitted:
-    rows = read_training(file, task=goal.task, keep=goal.keep or ())
+    rows = read_training(file, task=goal.task, criterion=growth.criterion, keep=goal.keep or ())
     learner = make_learner(growth, pruning, rows, validates=checks is not None)
     arguments = rows.arguments() | (read_validation(checks, rows).as_validation() if checks else {})
     return learner.learn(**arguments), partial(honest_score, learner, **arguments, random_state=growth.random_state)
@@ -120,7 +121,7 @@ def _on_cluster(
             learner.prune.raising = False
         return learner
 
-    files = TrainingFiles(file, task=goal.task, keep=goal.keep or (), validation=checks)
+    files = TrainingFiles(file, task=goal.task, criterion=growth.criterion, keep=goal.keep or (), validation=checks)
     # Refusals come before the pass that finds all the classes, which the other options may name.
     files.check(learner_for(replace(growth, class_weight=None), replace(pruning, priors=None), files.sample))
     learner = learner_for(growth, pruning, replace(files.sample, y=files.classes))
@@ -136,7 +137,7 @@ def _score_text(score: Callable[[], HonestScore], tree: Tree) -> str:
     except HornbeamError as error:
         return f"No honest score. {error}"
     if isinstance(scores, RegressionScores):
-        text = errors_text(scores)
+        text = errors_text(scores, tree.objective)
     else:
         text = f"accuracy {scores.accuracy:.4f}"
         if class_weight := tree.settings.class_weight:

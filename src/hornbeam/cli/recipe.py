@@ -1,7 +1,7 @@
 """The learners' and pruners' parameters as options, and the learner that they describe."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Annotated, Any, Literal
 
 import typer
@@ -16,8 +16,13 @@ from hornbeam.files.names import find_class
 from hornbeam.files.report import quoted
 from hornbeam.prune import PRUNERS
 from hornbeam.prune.pruner import Pruner
+from hornbeam.tree.settings import CLASS_CRITERIA, REGRESSION_CRITERIA
 
 PrunerName = Literal[(*PRUNERS, "none")]  # type: ignore[valid-type]
+CRITERION_HELP = (
+    f"cart: {', '.join(CLASS_CRITERIA['cart'])}; or, for regression, {', '.join(REGRESSION_CRITERIA)}. "
+    f"id3: {', '.join(CLASS_CRITERIA['id3'])}."
+)
 
 
 def _growing(text: str, *names: str, **more: Any) -> Any:
@@ -33,10 +38,7 @@ class GrowthOptions:
     """Named as the learners name them. None leaves the learner's own default."""
 
     algorithm: Annotated[Literal["cart", "c45", "id3"], typer.Option("--algorithm", "-a", help="The learner.")] = "cart"
-    criterion: Annotated[
-        str | None,
-        _growing("cart: gini or entropy. id3: gain, gain_ratio, filtered_gain_ratio or gini.", metavar="NAME"),
-    ] = None
+    criterion: Annotated[str | None, _growing(CRITERION_HELP, metavar="NAME")] = None
     max_depth: Annotated[int | None, _growing("The most tests on a path.", min=0, metavar="N")] = None
     max_leaf_nodes: Annotated[int | None, _growing("The most leaves; best splits first.", min=1, metavar="N")] = None
     min_samples_split: Annotated[float | None, _growing("The fewest rows to split.", min=0, metavar="N")] = None
@@ -96,12 +98,12 @@ def make_learner(
     growth: GrowthOptions, pruning: PruningOptions, rows: TrainingRows, validates: bool
 ) -> algorithms.Learner:
     """The learner for these rows. An option that would have no effect on it is refused."""
-    given = _given(growth)
+    given = _given(replace(growth, criterion=rows.criterion or growth.criterion))
     algorithm = given.pop("algorithm")
     if not rows.classifies and algorithm != "cart":
-        raise HornbeamError(
-            f"{ALGORITHMS[algorithm].title} only classifies. Pass --algorithm cart, or --task classify."
-        )
+        cause = "--exposure" if rows.exposure is not None else f"--criterion {rows.criterion}"
+        remedy = f"leave out {cause}" if rows.criterion else "--task classify"
+        raise HornbeamError(f"{ALGORITHMS[algorithm].title} only classifies. Pass --algorithm cart, or {remedy}.")
     kind = ALGORITHMS[algorithm].recipe if rows.classifies else algorithms.CARTRegression
     title = ALGORITHMS[algorithm].title + ("" if rows.classifies else " regression")
     _refuse(given.keys() - _parameters(kind) - {"missing_rule"}, f"to {title}")
@@ -133,7 +135,7 @@ def _make_pruner(pruning: PruningOptions, default: str, rows: TrainingRows, vali
         _refuse(["validation"], f"to --prune {name}" + " with --alpha" * kind().reads_validation())
     refuse_unused(pruner.unused(rows.classifies, validates), given, flag)
     if not rows.classifies:
-        _refuse(named & {"risk"}, "to regression")  # both risks are the squared error
+        _refuse(named & {"risk"}, "to regression")  # both risks are the objective's loss
     return pruner.set_params(priors=_by_class("priors", pruning.priors, rows)) if pruning.priors else pruner
 
 

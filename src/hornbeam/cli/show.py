@@ -8,7 +8,7 @@ import typer
 import hornbeam
 from hornbeam.cli.arguments import FileOptions, ModelFile, flag
 from hornbeam.cli.console import note, say, working
-from hornbeam.cli.targets import LabelOptions, TargetInFile
+from hornbeam.cli.targets import ExposureInFile, LabelOptions, TargetInFile
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.text import to_text
 from hornbeam.files import check_output
@@ -30,13 +30,14 @@ def show(
     ] = None,
     data: Annotated[str | None, typer.Option(metavar="FILE", help="Labelled rows to show in the picture.")] = None,
     target: TargetInFile = None,
+    exposure: ExposureInFile = None,
     max_depth: Annotated[int | None, typer.Option(min=0, metavar="N", help="Show only the top levels.")] = None,
     max_leaves: Annotated[int | None, typer.Option(min=2, metavar="N", help="Fold a picture to so many ends.")] = None,
     node: Annotated[int | None, typer.Option(min=0, metavar="N", help="Start a picture at this node.")] = None,
 ) -> None:
     """Print a saved tree, or draw it."""
-    if data is None and (target or reading != FileOptions()):
-        raise HornbeamError("--target and the options for reading a file do not apply without --data.")
+    if data is None and (target or exposure or reading != FileOptions()):
+        raise HornbeamError("--target, --exposure and the options for reading a file do not apply without --data.")
     view = {name: value for name, value in (("max_leaves", max_leaves), ("node", node)) if value is not None}
     if output is None:
         if data or view:
@@ -46,7 +47,8 @@ def show(
     check_output(output, model, data)
     with working("Drawing"):
         tree = load(model)
-        rows = {} if data is None else read_labelled(LabelOptions(target).of(data, reading), tree).arguments()
+        labels = LabelOptions(target, exposure=exposure)
+        rows = {} if data is None else read_labelled(labels.of(data, reading), tree).arguments()
         drawing = hornbeam.draw(tree, **rows, max_depth=max_depth, **view)
     drawing.save(output)
     note(f"Drew the tree in {output}.")

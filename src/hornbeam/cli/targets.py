@@ -8,10 +8,14 @@ import typer
 from hornbeam.cli.arguments import FileOptions
 from hornbeam.data.task import MOST_NUMBERS_AS_CLASSES
 from hornbeam.files.labelled import LabelledFile
+from hornbeam.objectives.base.choice import exposure_criteria
 
 TargetInFile = Annotated[
     str | None,
     typer.Option("--target", "-t", metavar="COLUMN", help="The column of true values, if not named as in training."),
+]
+ExposureInFile = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The column of exposures, if not named as in training.")
 ]
 WeightColumn = Annotated[
     str | None, typer.Option("--weight", metavar="COLUMN", help="A column that says how many rows each row counts as.")
@@ -24,9 +28,10 @@ class LabelOptions:
 
     target: TargetInFile = None
     weight: WeightColumn = None
+    exposure: ExposureInFile = None
 
     def of(self, file: str, reading: FileOptions) -> LabelledFile:
-        return LabelledFile(file, self.target, self.weight, reading.read_options())
+        return LabelledFile(file, self.target, self.weight, reading.read_options(), self.exposure)
 
 
 @dataclass
@@ -34,6 +39,14 @@ class TargetOptions(LabelOptions):
     """For a file to learn from: what to predict, and from which columns."""
 
     target: Annotated[str, typer.Option("--target", "-t", metavar="COLUMN", help="The column to predict.")] = field()
+    exposure: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="What the target was counted over, such as years. The tree predicts rates, "
+            f"by --criterion {' or '.join(exposure_criteria())}.",
+        ),
+    ] = None
     task: Annotated[
         Literal["classify", "regress"] | None,
         typer.Option(

@@ -30,7 +30,8 @@ MOST_REMARKS = 8
 def score_files(model: Any, file: LabelledFile) -> TreeScores:
     """What `score_tree` gives for the rows that `read_labelled` would read."""
     tree = tree_of(model)
-    return of_some_rows(score_pieces(tree, for_each(labelled_piece, cut(file.path, file.options), file, tree.schema)))
+    pieces = for_each(labelled_piece, cut(file.path, file.options), file, tree.schema, tree.settings.criterion)
+    return of_some_rows(score_pieces(tree, pieces))
 
 
 def score_pieces(tree: Tree, pieces: list[Delayed]) -> TreeScores:

@@ -13,7 +13,7 @@ from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.schema import Schema
 from hornbeam.errors import HornbeamError
 from hornbeam.files import pieces
-from hornbeam.files.labelled import LabelledFile, all_rows, usable_rows
+from hornbeam.files.labelled import FileRows, LabelledFile, all_rows, usable_rows
 from hornbeam.files.options import ReadOptions
 from hornbeam.files.reading import FilePath, naming
 from hornbeam.files.sets import FileSet, Piece, file_set
@@ -39,13 +39,13 @@ def for_each(work: Callable[..., Any], subjects: Sequence[Any], *arguments: Any)
     return [task(partial(work, subject), *common) for subject in subjects]
 
 
-def labelled_piece(piece: FileSet, file: LabelledFile, schema: Schema) -> LabelledRows:
+def labelled_piece(piece: FileSet, file: LabelledFile, schema: Schema, criterion: str | None) -> LabelledRows:
     """A piece of `file`, read for a model."""
     with remarks_to(lambda line: None):  # they would be said again for every piece
-        return usable_piece(piece, all_rows(replace(file, path=piece), schema))
+        return usable_piece(piece, all_rows(replace(file, path=piece), schema), criterion)
 
 
-def usable_piece(piece: FileSet, rows: LabelledRows) -> LabelledRows:
+def usable_piece(piece: FileSet, whole: FileRows, criterion: str | None) -> LabelledRows:
     """A piece, unlike a table, may well be left with no rows."""
     with naming(piece):
-        return usable_rows(rows, piece.pieces[0].rows_before)
+        return usable_rows(whole, criterion, piece.pieces[0].rows_before)

@@ -24,7 +24,7 @@ def count_labels(piece: FileSet, plan: ReadingPlan) -> LabelCounts:
     rows = usable_training(piece, plan, whole)
     columns = [column for column in rows.X if column.dtype == pl.String] + [rows.y] * plan.like.classifies
     counts = {c.name: c.drop_nulls().alias("label").value_counts(name="rows").cast({"rows": pl.Int64}) for c in columns}
-    return LabelCounts([len(rows.y)], len(whole.y) - len(rows.y), counts)
+    return LabelCounts([len(rows.y)], len(whole.rows.y) - len(rows.y), counts)
 
 
 def merge_labels(parts: list[LabelCounts]) -> LabelCounts:

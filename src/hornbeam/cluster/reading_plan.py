@@ -8,6 +8,7 @@ from hornbeam.cluster.file_tasks import usable_piece
 from hornbeam.data.labelled_rows import LabelledRows, TrainingRows
 from hornbeam.files import ReadOptions, find_column
 from hornbeam.files.kinds import ColumnReader
+from hornbeam.files.labelled import FileRows
 from hornbeam.files.reading import data_columns, naming, read_cells
 from hornbeam.files.report import Report
 from hornbeam.files.sets import FileSet
@@ -25,12 +26,12 @@ def training_piece(piece: FileSet, plan: ReadingPlan) -> LabelledRows:
     return usable_training(piece, plan, whole_piece(piece, plan))
 
 
-def usable_training(piece: FileSet, plan: ReadingPlan, rows: LabelledRows) -> LabelledRows:
-    rows = usable_piece(piece, rows)
+def usable_training(piece: FileSet, plan: ReadingPlan, whole: FileRows) -> LabelledRows:
+    rows = usable_piece(piece, whole, plan.like.criterion)
     return replace(rows, y=as_classes(rows.y)) if plan.like.classifies else rows
 
 
-def whole_piece(piece: FileSet, plan: ReadingPlan) -> LabelledRows:
+def whole_piece(piece: FileSet, plan: ReadingPlan) -> FileRows:
     report = Report()
     with naming(piece):
         cells = data_columns(read_cells(piece, plan.options, report, verbatim=True), plan.options, report)
@@ -46,4 +47,4 @@ def whole_piece(piece: FileSet, plan: ReadingPlan) -> LabelledRows:
             return column.replace(changes) if (changes := plan.spellings.get(like.name)) else column
 
         others = {name: read(like) for name, like in plan.like.arguments().items() if name != "X"}
-        return LabelledRows(pl.DataFrame([read(like) for like in plan.like.X]), **others)
+        return FileRows(LabelledRows(pl.DataFrame([read(like) for like in plan.like.X]), **others), cells.places)

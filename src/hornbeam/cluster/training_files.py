@@ -49,6 +49,7 @@ class TrainingFiles:
         file: LabelledFile,
         *,
         task: str | None = None,
+        criterion: str | None = None,
         keep: Sequence[str] = (),
         validation: LabelledFile | None = None,
     ) -> None:
@@ -56,7 +57,7 @@ class TrainingFiles:
         chosen = np.unique(np.linspace(0, len(pieces) - 1, SAMPLE_PIECES).astype(int))
         remark(f"The table is in {counted(len(pieces), 'piece')}. A sample of {len(chosen)} shows its columns:")
         sampled = FileSet(fspath(file.path), [pieces[i].pieces[0] for i in chosen])
-        self.sample = read_training(replace(file, path=sampled), task=task, keep=keep)
+        self.sample = read_training(replace(file, path=sampled), task=task, criterion=criterion, keep=keep)
         self._plan = ReadingPlan(file.options, self.sample.take(np.arange(0)))
         self._validation = validation
         self._validation_pieces = cut(validation.path, validation.options) if validation else []
@@ -79,13 +80,13 @@ class TrainingFiles:
 
     def learn(self, model: Learner) -> Tree:
         """The tree of all the rows, by the estimator's recipe. The estimator stays as it was."""
-        return self._learn(model, self.check(model), self._rows())
+        return self._learn(model, self.check(model), self._rows(model))
 
     def honest_score(self, model: Learner, random_state: int = 0) -> HonestScore:
         """As `hornbeam.honest_score`, but each row is held out by chance, without regard to its class."""
         pruner, seed = self.check(model), whole_number("random_state", random_state, 0)
         first_rows = np.cumsum([0, *self._labels.n_rows]).tolist()
-        placed = list(zip(self._rows(), first_rows, strict=False))
+        placed = list(zip(self._rows(model), first_rows, strict=False))
         training, test = ([task(_held_or_not, *pair, seed, held) for pair in placed] for held in (False, True))
         with second_fit(), warnings.catch_warnings(action="ignore"):  # the first fit has given them
             tree = self._learn(model, pruner, training)
@@ -106,15 +107,20 @@ class TrainingFiles:
     def _spellings(self) -> dict[str, dict[str, str]]:
         return {name: respellings(counts, self._plan.options) for name, counts in self._labels.counts.items()}
 
-    def _rows(self) -> list[Delayed]:
-        return for_each(training_piece, self._pieces, replace(self._plan, spellings=self._spellings))
+    def _rows(self, model: Learner) -> list[Delayed]:
+        like = replace(self._plan.like, criterion=_criterion(model))
+        return for_each(training_piece, self._pieces, replace(self._plan, like=like, spellings=self._spellings))
 
     def _learn(self, model: Learner, pruner: Pruner | None, rows: list[Delayed]) -> Tree:
         def validation_for(schema: Schema) -> list[Delayed]:
             pieces = self._validation_pieces
-            return _partitions(pieces, for_each(labelled_piece, pieces, self._validation, schema))
+            return _partitions(pieces, for_each(labelled_piece, pieces, self._validation, schema, _criterion(model)))
 
         return learn_partitions(model, pruner, _partitions(self._pieces, rows), validation_for)
+
+
+def _criterion(model: Learner) -> str | None:
+    return getattr(model, "criterion", None)
 
 
 def _held_or_not(rows: LabelledRows, first_row: int, seed: int, held: bool) -> LabelledRows:
@@ -127,4 +133,4 @@ def _partitions(pieces: list[FileSet], rows: list[Delayed]) -> list[Delayed]:
 
 def _as_partition(name: str, rows: LabelledRows) -> Partition:
     weights = NO_WEIGHTS if rows.sample_weight is None else rows.sample_weight.cast(pl.Float64).to_numpy()
-    return Partition(name, rows.X, rows.y, weights)
+    return Partition(name, rows.X, rows.y, weights, rows.exposure)

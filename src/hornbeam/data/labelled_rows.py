@@ -6,7 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from hornbeam.data.sources import library_of
+from hornbeam.data.samples import learn_sample
+from hornbeam.data.sources import library_of, open_column, open_table
+from hornbeam.data.table import Sample
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,7 @@ class LabelledRows:
     X: Any
     y: Any
     sample_weight: Any = None
+    exposure: Any = None
 
     def arguments(self) -> dict[str, Any]:
         """The keywords for `fit`, or for any other function that takes labelled rows."""
@@ -23,7 +26,12 @@ class LabelledRows:
 
     def as_validation(self) -> dict[str, Any]:
         """The keywords that give `fit` these rows to prune by."""
-        return {"X_val": self.X, "y_val": self.y}
+        return {f"{name}_val": given for name, given in self.arguments().items() if name != "sample_weight"}
+
+    def labels(self) -> Sample:
+        """Encoded for regression, with a blank in place of the features, which take far longer."""
+        blank = open_table(np.zeros((len(open_column(self.y, "y").values), 1)))
+        return learn_sample(blank, self.y, self.sample_weight, classify=False, exposure=self.exposure)
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, **{name: _take(given, rows) for name, given in self.arguments().items()})
@@ -37,6 +45,7 @@ class TrainingRows(LabelledRows):
     """Rows to learn from, and the task that they set."""
 
     classifies: bool
+    criterion: str | None = None  # for regression, if one was named or an exposure calls for one
 
 
 def _take(given: Any, rows: np.ndarray) -> Any:

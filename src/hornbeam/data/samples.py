@@ -46,12 +46,7 @@ def learn_sample(
 
 def encode_sample(schema: Schema, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> Sample:
     """Labelled rows in an existing schema."""
-    if (exposure is None) != (schema.exposure is None):
-        raise HornbeamError(
-            f"The model predicts a rate for each unit of {schema.exposure!r}, so these rows need their exposure too."
-            if exposure is None
-            else "The model was fitted without an exposure, so these rows can have none."
-        )
+    check_exposure_given(schema, exposure)
     table = Table(encode_rows(schema, X).T)
     if table.shape[0] == 0:
         raise HornbeamError("X has no rows.")
@@ -66,6 +61,15 @@ def encode_sample(schema: Schema, X: Any, y: Any, sample_weight: Any = None, exp
     _check_target(target, rows)
     units = _encode_exposure(exposure, table.shape[0], rows)
     return Sample(schema, table if rows is None else table.take(rows), target, weights, rows, units)
+
+
+def check_exposure_given(schema: Schema, exposure: Any) -> None:
+    if (exposure is None) != (schema.exposure is None):
+        raise HornbeamError(
+            f"The model predicts a rate for each unit of {schema.exposure!r}, so these rows need their exposure too."
+            if exposure is None
+            else "The model was fitted without an exposure, so these rows can have none."
+        )
 
 
 def encode_weights(sample_weight: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray | None]:

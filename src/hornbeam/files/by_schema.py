@@ -10,6 +10,7 @@ import polars as pl
 from hornbeam.data.schema import Schema, Value
 from hornbeam.errors import HornbeamError
 from hornbeam.files.categories import is_gap, keeps_case, label_keys, tidy
+from hornbeam.files.cells import RowPlaces
 from hornbeam.files.dates import is_date
 from hornbeam.files.kinds import ColumnReader, as_text, distinct
 from hornbeam.files.names import find_column, find_columns
@@ -29,6 +30,8 @@ class ModelInput:
     original: pl.DataFrame  # every column of the file as it stands there, row for row with `features`
     report: list[str]
     declared: bool  # the file stated its columns' types, so its text is never taken for numbers
+    exposure: pl.Series | None
+    places: RowPlaces
 
     def original_for(self, output: FilePath | None) -> pl.DataFrame:
         """The file's columns to write to `output`: untouched for CSV, with plain numbers as numbers otherwise."""
@@ -43,6 +46,7 @@ def read_by_schema(
     *,
     target: bool | str = False,
     weight: str | None = None,
+    exposure: str | None = None,
 ) -> ModelInput:
     """Read the model's features from a file and, if `target` is True or a column's name, its target too."""
     options, report = options or ReadOptions(), Report()
@@ -51,7 +55,8 @@ def read_by_schema(
         cells = data_columns(original, options, report)
         reader = ColumnReader(cells, options, report)
         wanted = [target if isinstance(target, str) else schema.target] if target else []
-        columns = [cells.frame[name] for name in _locate(schema, wanted, cells.frame.columns, options)]
+        exposure = exposure and _find_exposure(exposure, cells.frame.columns)
+        columns = [cells.frame[name] for name in _locate(schema, wanted, exposure, cells.frame.columns, options)]
         forced = find_columns(options.categorical, cells.frame.columns)
         features = {}
         for feature, column in zip(schema.features, columns, strict=False):
@@ -70,12 +75,22 @@ def read_by_schema(
                 features[feature.name] = reader.dates(column) if feature.kind == "date" else reader.numbers(column)
         labels = _read_target(columns[-1], schema, reader).alias(schema.target) if target else None
         weights = reader.numbers(cells.frame[find_column(weight, cells.frame.columns)]) if weight else None
+        units = reader.numbers(cells.frame[exposure]) if exposure else None
     frame = pl.DataFrame(features)
     lines = [summary(frame, cells), *report.lines(cells.frame.columns)]
-    return ModelInput(frame, labels, weights, original.frame, lines, cells.declared)
+    return ModelInput(frame, labels, weights, original.frame, lines, cells.declared, units, cells.places)
 
 
-def _locate(schema: Schema, target: list[str], columns: list[str], options: ReadOptions) -> list[str]:
+def _find_exposure(name: str, columns: list[str]) -> str:
+    try:
+        return find_column(name, columns)
+    except HornbeamError as error:
+        raise HornbeamError(f"{error} The model needs each row's exposure: --exposure names its column.") from None
+
+
+def _locate(
+    schema: Schema, target: list[str], exposure: str | None, columns: list[str], options: ReadOptions
+) -> list[str]:
     """The file's column for each feature, then for the target: by name, or by position if either side has none."""
     names = [*schema.names, *target]
     if set(names) <= set(columns) or (schema.named and options.header):
@@ -83,6 +98,7 @@ def _locate(schema: Schema, target: list[str], columns: list[str], options: Read
         if twice := [name for name, count in Counter(found).items() if count > 1]:
             raise HornbeamError(f"Column {quoted(twice[0])} matches more than one of the model's. Name each exactly.")
         return found
+    columns = [column for column in columns if column != exposure]
     others = [column for column in columns if column not in (*target, schema.target)]
     if len(others) == len(schema.features) and len(columns) > len(others):
         return others + find_columns(target, columns)

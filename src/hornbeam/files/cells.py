@@ -1,11 +1,22 @@
 """A table as its file holds it, before any column is given a kind."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import polars as pl
 
 from hornbeam.errors import HornbeamError
 from hornbeam.files.report import quoted
+
+
+class RowPlaces(NamedTuple):
+    """Where the user would find each row of a table."""
+
+    rows: pl.Series
+    files: pl.Series | None
+
+    def name(self, index: int) -> str:
+        return f"row {self.rows[index]}" + ("" if self.files is None else f" of {self.files[index]}")
 
 
 @dataclass
@@ -17,11 +28,16 @@ class Cells:
     declared: bool = False  # the format states each column's type, so text stays text
     files: pl.Series | None = None  # each row's file, if there are several
 
+    @property
+    def places(self) -> RowPlaces:
+        return RowPlaces(self.rows, self.files)
+
     def fault(self, column: pl.Series, wrong: pl.Series, complaint: str) -> HornbeamError:
         """An error about the first cell of `column` that holds one of the `wrong` values."""
         index = column.is_in(wrong.implode()).arg_true()[0]
-        row = self.rows[index] if self.files is None else f"{self.rows[index]} of {self.files[index]}"
-        return HornbeamError(f"Column {quoted(column.name)}, row {row}: {quoted(column[index])} {complaint}")
+        return HornbeamError(
+            f"Column {quoted(column.name)}, {self.places.name(index)}: {quoted(column[index])} {complaint}"
+        )
 
 
 def row_numbers(first: int, count: int) -> pl.Series:

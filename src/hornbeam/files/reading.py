@@ -14,7 +14,7 @@ from pathlib import Path
 import polars as pl
 
 from hornbeam.errors import HornbeamError
-from hornbeam.files.cells import Cells
+from hornbeam.files.cells import Cells, RowPlaces
 from hornbeam.files.declared import is_parquet, read_arff, read_parquet, read_parquet_rows
 from hornbeam.files.delimited import read_delimited
 from hornbeam.files.encoding import Buffer
@@ -40,6 +40,7 @@ class Reading:
 
     frame: pl.DataFrame
     report: list[str]
+    places: RowPlaces
 
 
 def read_table(
@@ -95,7 +96,7 @@ def read_file(path: FilePath, options: ReadOptions | None = None) -> Reading:
                 lambda c: reader.categories(c) if c.name in categorical else reader.infer(c), cells.frame
             )
             frame = pl.DataFrame(list(columns))
-    return Reading(frame, [summary(frame, cells), *report.lines(frame.columns)])
+    return Reading(frame, [summary(frame, cells), *report.lines(frame.columns)], cells.places)
 
 
 @contextmanager

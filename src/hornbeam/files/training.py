@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
 
 import polars as pl
 
@@ -9,12 +11,13 @@ from hornbeam.data.labelled_rows import LabelledRows, TrainingRows
 from hornbeam.data.samples import learn_sample
 from hornbeam.data.sources import open_table
 from hornbeam.data.task import are_whole, holds_classes
-from hornbeam.errors import HornbeamError, check_choice
-from hornbeam.files.labelled import LabelledFile, read_in_schema, usable_table
+from hornbeam.errors import HornbeamError
+from hornbeam.files.labelled import FileRows, LabelledFile, read_in_schema, usable_table
 from hornbeam.files.names import find_column, find_columns
 from hornbeam.files.options import option
 from hornbeam.files.reading import naming, read_file
 from hornbeam.files.report import counted, listed, quoted
+from hornbeam.objectives.base.choice import implied_criterion
 from hornbeam.runtime.remarks import remark
 
 LEAST_ROWS_FOR_TEXT_IDENTIFIERS = 20
@@ -23,44 +26,60 @@ IDENTIFIER_NAME = re.compile(
 )
 
 
-def read_training(file: LabelledFile, *, task: str | None = None, keep: Sequence[str] = ()) -> TrainingRows:
+def read_training(
+    file: LabelledFile, *, task: str | None = None, criterion: str | None = None, keep: Sequence[str] = ()
+) -> TrainingRows:
     """A file's rows to learn from, without those that have no target and the columns that only identify rows.
 
-    `task` is "classify" or "regress"; by default it follows the target's values. `keep` names identifiers to use.
+    `task` is "classify" or "regress". By default a regression `criterion` or an exposure settles it, or else the
+    target's values. A row that such a criterion cannot take is refused. `keep` names identifiers to use.
     """
-    check_choice("task", task, ("classify", "regress", None))
+    criterion = implied_criterion(task, criterion, file.exposure is not None)
     if file.target is None:
         raise HornbeamError("Name the column to predict: LabelledFile(path, target).")
-    if file.target in file.options.ignore:
-        raise HornbeamError(f"{option('ignore', file.target)} cannot name the target.")
+    parts = {"target": file.target, "weight": file.weight, "exposure": file.exposure}
+    for part, name in parts.items():
+        if name in file.options.ignore:
+            raise HornbeamError(f"{option('ignore', name)} cannot name the {part}.")
     reading = read_file(file.path, file.options)
     remark(*reading.report)
     with naming(file.path):
         frame = reading.frame
-        y = frame[find_column(file.target, frame.columns)]
-        weights = None if file.weight is None else frame[find_column(file.weight, frame.columns)]
-        if weights is not None and weights.name == y.name:
-            raise HornbeamError("The target cannot also be the weight.")
-        X = frame.drop(column.name for column in (y, weights) if column is not None)
+        y, weights, exposure = columns = _distinct_columns(frame, parts)
+        X = frame.drop(column.name for column in columns if column is not None)
         X = _without_identifiers(X, find_columns([keep] if isinstance(keep, str) else keep, frame.columns))
         if X.width == 0:
             raise HornbeamError(f"There is no column to predict {quoted(y.name)} from.")
-        rows = usable_table(LabelledRows(X, y, weights))
-        classifies = _classifies(rows.y, task)
-    return TrainingRows(**rows.arguments() | {"y": as_classes(rows.y) if classifies else rows.y}, classifies=classifies)
+        rows = usable_table(FileRows(LabelledRows(X, y, weights, exposure), reading.places), criterion)
+        if criterion:
+            unit = "" if exposure is None else f" for each unit of {quoted(exposure.name)}"
+            remark(f"Regressing {quoted(y.name)}{unit}, by {option('criterion', criterion)}.")
+        classifies = not criterion and _classifies(rows.y, task)
+    y = as_classes(rows.y) if classifies else rows.y
+    return TrainingRows(**rows.arguments() | {"y": y}, classifies=classifies, criterion=criterion)
 
 
 def read_validation(file: LabelledFile, training: TrainingRows) -> LabelledRows:
     """A file's rows to prune by, read as a model of the training rows would need them."""
-    schema = learn_sample(open_table(training.X), training.y, None, classify=training.classifies).schema
+    source = open_table(training.X)
+    schema = learn_sample(source, training.y, None, classify=training.classifies, exposure=training.exposure).schema
     remark("Validation rows:")
-    return read_in_schema(file, schema)
+    return read_in_schema(file, schema, training.criterion)
 
 
 def as_classes(y: pl.Series) -> pl.Series:
     if y.dtype.is_float() and are_whole(y.to_numpy()):
         return y.cast(pl.Int64)
     return y.cast(pl.String) if y.dtype.is_float() or y.dtype.is_temporal() else y
+
+
+def _distinct_columns(frame: pl.DataFrame, parts: dict[str, str | None]) -> list[Any]:
+    """The column that plays each part, or None."""
+    names = {part: find_column(name, frame.columns) for part, name in parts.items() if name is not None}
+    for one, other in combinations(names, 2):
+        if names[one] == names[other]:
+            raise HornbeamError(f"The {one} cannot also be the {other}.")
+    return [frame[names[part]] if part in names else None for part in parts]
 
 
 def _without_identifiers(X: pl.DataFrame, keep: list[str]) -> pl.DataFrame:

@@ -89,6 +89,7 @@ class AbsoluteError(Regression):
     estimate_name = "median"
     loss_name = "mean absolute error"
     total_loss_name = "absolute_error"
+    deviance_name = "MAE"
 
     def scan_space(self, n_rows: int) -> Ranking:
         pairs = n_rows + 2, 2

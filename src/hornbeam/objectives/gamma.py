@@ -39,6 +39,8 @@ class Gamma(Mean):
     criterion_class = GammaCriterion
     loss_name = "half the mean gamma deviance"
     total_loss_name = "half_deviance"
+    deviance_name = "mean gamma deviance"
+    deviance_factor = 2.0
 
     def check_rows(self, sample: Sample) -> None:
         super().check_rows(sample)

@@ -88,6 +88,8 @@ class Poisson(Mean):
     estimate_name = "rate"
     loss_name = "half the mean Poisson deviance"
     total_loss_name = "half_deviance"
+    deviance_name = "mean Poisson deviance"
+    deviance_factor = 2.0
     n_stats = 3
 
     def check_rows(self, sample: Sample) -> None:

@@ -38,6 +38,7 @@ class SquaredError(Mean):
     criterion_class = SquaredErrorCriterion
     loss_name = "mean squared error"
     total_loss_name = "sse"
+    deviance_name = None
 
     def scaled_for(self, targets: np.ndarray) -> Self:
         """A power of two changes no digit, and keeps squares of the target far from overflow and underflow."""

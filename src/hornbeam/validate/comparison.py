@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.data.labelled_rows import LabelledRows
+from hornbeam.algorithms import CARTRegression
+from hornbeam.data.labelled_rows import TrainingRows
 from hornbeam.data.task import holds_classes
 from hornbeam.data.wording import printable
 from hornbeam.errors import HornbeamError, check_choice
 from hornbeam.explain.frames import as_frame
+from hornbeam.objectives.base.choice import implied_criterion
 from hornbeam.runtime import progress
+from hornbeam.tree.settings import REGRESSION_CRITERIA
 from hornbeam.validate.configurations import configurations_for
 from hornbeam.validate.cross_validation import prepare_folds
 
@@ -23,8 +26,10 @@ def compare(
     y: Any,
     sample_weight: Any = None,
     *,
+    exposure: Any = None,
     models: Mapping[str, Any] | None = None,
     task: str | None = None,
+    criterion: str | None = None,
     cv: Any = None,
     categorical: Any = None,
     random_state: int = 0,
@@ -36,17 +41,24 @@ def compare(
     Each `learner` has its `score` (accuracy or R²) with its standard error `se`, its mean `n_leaves` and the `seconds`
     of one fit. `chosen` marks the smallest tree within one standard error of the best, whose `call` is printed.
     `task` is "classify" or "regress"; by default it follows the models, or else the values of `y`.
+
+    A regression `criterion` goes to the learners, and makes `score` the share of its deviance that they explain (D²).
+    By default it is "poisson" with an `exposure`, or else the one that the CARTRegressors in `models` agree on.
     """
     if models is not None and not (isinstance(models, Mapping) and models):
         raise HornbeamError("models must be a dict of names and estimators, with at least one.")
-    check_choice("task", task, ("classify", "regress", None))
-    classifies = _classifies(y, models, task)
-    folded = prepare_folds(LabelledRows(X, y, sample_weight), classifies, cv, random_state, categorical)
+    if criterion is not None:
+        check_choice("criterion", criterion, REGRESSION_CRITERIA)
+    criterion = implied_criterion(task, criterion, exposure is not None)
+    classifies = _classifies(y, models, "regress" if criterion else task)
+    criterion = criterion or _common_criterion(models or {})
+    rows = TrainingRows(X, y, sample_weight, exposure, classifies=classifies, criterion=criterion)
+    folded = prepare_folds(rows, cv, random_state, categorical)
     if models is None:
-        shared: dict[str, Any] = {"random_state": random_state}
+        shared: dict[str, Any] = ({"criterion": criterion} if criterion else {}) | {"random_state": random_state}
         if categorical is not None:
             shared["categorical"] = np.atleast_1d(np.asarray(categorical, object)).tolist()
-        configurations = configurations_for(folded.sample.schema)
+        configurations = configurations_for(folded.sample.schema, criterion)
         models = {
             configuration.name: configuration.learner(classifies, n_jobs=n_jobs, **shared)
             for configuration in configurations
@@ -56,12 +68,16 @@ def compare(
         calls = [f"models[{name!r}]" for name in models]
     with _progress_bar(verbose):
         columns = folded.run(models)
-    columns["call"] = [
-        f"{call}.fit(X, y{', sample_weight=sample_weight' * (sample_weight is not None)})" for call in calls
-    ]
+    keywords = "".join(f", {name}={name}" for name in rows.arguments() if name not in ("X", "y"))
+    columns["call"] = [f"{call}.fit(X, y{keywords})" for call in calls]
     if verbose:
         print(f"{VERDICT}:\n    {printable(columns['call'][columns['chosen'].argmax()])}")
     return as_frame(X, columns)
+
+
+def _common_criterion(models: Mapping[str, Any]) -> str | None:
+    criteria = {model.criterion for model in models.values() if isinstance(model, CARTRegression)}
+    return criteria.pop() if len(criteria) == 1 else None
 
 
 def _classifies(y: Any, models: Mapping[str, Any] | None, task: str | None) -> bool:

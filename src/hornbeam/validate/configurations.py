@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from hornbeam.algorithms import ALGORITHMS, REGRESSOR, Algorithm, Learner
 from hornbeam.data.schema import Schema
+from hornbeam.objectives import OBJECTIVES
 from hornbeam.prune import CostComplexity
 
 
@@ -39,8 +40,8 @@ class Configuration(NamedTuple):
         )
 
 
-def configurations_for(schema: Schema) -> list[Configuration]:
-    """Those that suit the table. The plainer come first, and so win ties."""
+def configurations_for(schema: Schema, criterion: str | None = None) -> list[Configuration]:
+    """Those that suit the table, and any regression criterion. The plainer come first, and so win ties."""
     configurations = [Configuration("cart", "ccp"), Configuration("cart", "ccp", one_se=True)]
     if schema.classes is None:
         configurations += [Configuration("cart", prune) for prune in ("rep", "mep", "early", None)]
@@ -48,6 +49,7 @@ def configurations_for(schema: Schema) -> list[Configuration]:
         configurations += [Configuration("cart", prune) for prune in ("ebp", "pep", "mep", "rep", "early")]
         configurations += [Configuration("c45", prune) for prune in ("ebp", "ccp", "pep", "rep")]
         configurations += [Configuration("id3", prune) for prune in (None, "entropy_loss")]
-    if sum(feature.kind == "number" for feature in schema.features) > 1:
+    has_sums = criterion is None or OBJECTIVES[criterion].has_sums
+    if has_sums and sum(feature.kind == "number" for feature in schema.features) > 1:
         configurations.append(Configuration("cart", "ccp", oblique=True))
     return configurations

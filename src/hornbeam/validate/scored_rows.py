@@ -10,18 +10,22 @@ import numpy as np
 from hornbeam.data.column import Column
 from hornbeam.data.features import learn_levels, match_levels
 from hornbeam.data.labelled_rows import LabelledRows
-from hornbeam.data.samples import checked_weights
+from hornbeam.data.samples import check_exposure_given, checked_weights
 from hornbeam.data.schema import Value
 from hornbeam.data.sources import open_column
 from hornbeam.errors import HornbeamError
 from hornbeam.runtime.dask_bridge import is_dask, on_dask
 from hornbeam.tree.tree import Tree, tree_of
-from hornbeam.validate.scores import ClassScores, RegressionScores, TreeScores
+from hornbeam.validate.scores import ClassScores, RegressionScores, TreeScores, expected
 
 
-def score_tree(model: Any, X: Any, y: Any, sample_weight: Any = None) -> TreeScores:
-    """A classifier's `accuracy`, `confusion` and `by_class()`; or a regression tree's `r2`, `rmse` and `mae`."""
-    tree, rows = tree_of(model), LabelledRows(X, y, sample_weight)
+def score_tree(model: Any, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> TreeScores:
+    """A classifier's `accuracy`, `confusion` and `by_class()`; or a regression tree's `r2`, `rmse`, `mae`, `deviance`.
+
+    With `exposure`, the counts in `y` are compared with rate × exposure.
+    """
+    tree, rows = tree_of(model), LabelledRows(X, y, sample_weight, exposure)
+    check_exposure_given(tree.schema, exposure)
     if is_dask(X):
         return of_some_rows(on_dask("scoring").score_collections(partial(score_rows, tree), rows))
     return of_some_rows(score_rows(tree, rows, getattr(model, "n_jobs", None)))
@@ -52,7 +56,10 @@ def score_rows(tree: Tree, rows: LabelledRows, n_jobs: int | None = 1) -> TreeSc
         guesses = match_levels(open_column(predicted, "A prediction").as_levels(), labels, math.nan)
         scores = ClassScores.of(actual, guesses, weights, labels)
     else:
-        scores = RegressionScores.of(_known(_as_numbers(y), counted), predicted, weights)
+        actual, sample = _known(_as_numbers(y), counted), rows.labels()
+        tree.objective.check_rows(sample)
+        predicted = expected(predicted, sample.exposure)
+        scores = RegressionScores.of(actual, predicted, weights, tree.objective.deviances(predicted, actual))
     return replace(scores, n_rows=n_rows)
 
 

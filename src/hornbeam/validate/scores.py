@@ -92,17 +92,19 @@ class ClassScores:
 
 @dataclass(frozen=True)
 class RegressionScores:
-    """A regression tree's scores, from the sums of its absolute and squared errors."""
+    """A regression tree's scores, from the sums of its absolute errors, squared errors and deviances."""
 
     n_rows: int = 0
     target: Spread = Spread()
     absolute: float = 0.0
     squared: float = 0.0
+    total_deviance: float = 0.0
 
     @classmethod
-    def of(cls, actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> Self:
+    def of(cls, actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray, deviances: np.ndarray) -> Self:
         errors = np.abs(actual - predicted)
-        return cls(len(actual), Spread.of(actual, weights), float(errors @ weights), float(errors**2 @ weights))
+        sums = (float(losses @ weights) for losses in (errors, errors**2, deviances))
+        return cls(len(actual), Spread.of(actual, weights), *sums)
 
     def __add__(self, other: Self) -> Self:
         return type(self)(**{name: sums + getattr(other, name) for name, sums in vars(self).items()})
@@ -113,10 +115,8 @@ class RegressionScores:
 
     @property
     def r2(self) -> float:
-        """NaN for a single row. For a constant target, 1 if every prediction is right, and else 0."""
-        if self.n_rows < 2:
-            return math.nan
-        return 1 - self.squared / self.target.squares if self.target.squares else float(self.squared == 0)
+        """NaN for a single row."""
+        return explained(self.squared, self.target.squares) if self.n_rows > 1 else math.nan
 
     score = r2
 
@@ -128,8 +128,23 @@ class RegressionScores:
     def mae(self) -> float:
         return self.absolute / self.weight
 
+    @property
+    def deviance(self) -> float:
+        """The mean of the tree's own loss: Poisson or gamma deviance, or squared or absolute error."""
+        return self.total_deviance / self.weight
+
 
 TreeScores = ClassScores | RegressionScores
+
+
+def explained(loss: float, loss_of_a_constant: float) -> float:
+    """R², or D² for another loss. Where a constant loses nothing, 1 if every prediction is right, and else 0."""
+    return 1 - loss / loss_of_a_constant if loss_of_a_constant else float(loss == 0)
+
+
+def expected(predicted: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+    """What to compare with the target: a rate predicts a count. An empty `exposure` is one unit for each row."""
+    return predicted * exposure if len(exposure) else predicted
 
 
 def _share(part: float, whole: float) -> float:

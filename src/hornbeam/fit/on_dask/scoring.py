@@ -30,4 +30,5 @@ def _apply(work: Callable[[Any], Sums], part: Any) -> Sums:
 
 def _score_partition(score: Callable[[LabelledRows], Sums], partition: Partition) -> Sums:
     with naming(partition.name):
-        return score(LabelledRows(partition.X, partition.y, partition.weights if len(partition.weights) else None))
+        weights = partition.weights if len(partition.weights) else None
+        return score(LabelledRows(partition.X, partition.y, weights, partition.exposure))

@@ -5,7 +5,6 @@ times the loss of that mean, and the loss of one row is all that such an objecti
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from hornbeam.objectives.base.criterion import NodeRows, weight_at
 from hornbeam.objectives.base.objective import UPPER_QUANTILE, Groups, Summary, ratio
 from hornbeam.objectives.base.regression import MASS, TOTAL, Regression, RegressionCriterion
 from hornbeam.objectives.base.screen import SCREEN_MARGIN, Screen, Side, is_hopeful, skip_by_totals
-from hornbeam.runtime.jit import inlined, kernel, method
+from hornbeam.runtime.jit import inlined, method
 
 # A ratio this close to 1 differs from it only by rounding.
 SAME_RATIO = 1e-14
@@ -98,11 +97,6 @@ class Mean(Regression):
         impurity = np.maximum(loss - exposure * self.losses(centre, means), 0.0)
         return Summary(weight.copy(), self.stats_from(means, sums[:, 4:]), impurity)
 
-    def losses(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        found = np.empty(len(targets))
-        _fill_losses(self.criterion, np.broadcast_to(values, len(targets)).copy(), targets, found)
-        return found
-
     def intervals(
         self, sample: Sample, groups: Groups, summary: Summary, labels: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -130,9 +124,3 @@ def log_remainder(ratio: float) -> float:
     for power in range(9, 1, -1):
         series = 1 / power - excess * series
     return excess * excess * series if abs(excess) > SAME_RATIO else 0.0
-
-
-@kernel
-def _fill_losses(criterion: Any, values: np.ndarray, targets: np.ndarray, losses: np.ndarray) -> None:
-    for i in range(len(losses)):
-        losses[i] = criterion.loss(values[i], targets[i], 1.0)

@@ -57,6 +57,8 @@ class Objective(ABC):
     # Its wording: a leaf's figure, and the mean held-out loss.
     estimate_name: ClassVar[str]
     loss_name: ClassVar[str]
+    # The mean of `deviances`, with which scores lead; None if accuracy or R² does.
+    deviance_name: ClassVar[str | None] = None
 
     criterion: Criterion
     n_stats: int
@@ -143,6 +145,10 @@ class Objective(ABC):
     @abstractmethod
     def loss_table(self, values: np.ndarray, labels: np.ndarray, loss: str) -> np.ndarray:
         """By node, what the criterion's `held_out_loss` needs."""
+
+    def deviances(self, predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """For regression: each row's loss as scores report it. With exposure, `predicted` holds expected counts."""
+        raise NotImplementedError
 
     def loss_weights(self, sample: Sample) -> np.ndarray:
         """What each row's loss counts for."""

@@ -9,7 +9,7 @@ from hornbeam.data.table import Sample
 from hornbeam.data.wording import estimate_text
 from hornbeam.objectives.base.criterion import Criterion, NodeRows, add_place, clear, weight_at
 from hornbeam.objectives.base.objective import NodeFigures, Objective, Summary
-from hornbeam.runtime.jit import method
+from hornbeam.runtime.jit import kernel, method
 
 # The sums of a number. An objective that takes exposure counts that as the mass, and adds the rows as a third.
 MASS, TOTAL = np.uint64(0), np.uint64(1)
@@ -56,6 +56,8 @@ class RegressionCriterion(Criterion, Centre):
 class Regression(Objective):
     criterion_class: ClassVar[type[RegressionCriterion]]
     total_loss_name: ClassVar[str]  # of impurity times rows, as a column of the split table
+    deviance_name: ClassVar[str | None] = "mean deviance"
+    deviance_factor: ClassVar[float] = 1.0  # a row's deviance over its loss
 
     criterion: RegressionCriterion
     n_stats = n_values = 1
@@ -72,6 +74,14 @@ class Regression(Objective):
 
     def loss_table(self, values: np.ndarray, labels: np.ndarray, loss: str) -> np.ndarray:
         return values
+
+    def losses(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        found = np.empty(len(targets))
+        _fill_losses(self.criterion, np.broadcast_to(values, len(targets)).copy(), targets, found)
+        return found
+
+    def deviances(self, predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return self.deviance_factor * self.losses(predicted, targets)
 
     def loss_unit(self, root_impurity: float) -> float:
         return root_impurity or 1.0
@@ -95,6 +105,12 @@ class Regression(Objective):
     def split_columns(self, branches: Summary, first: np.ndarray, pools: Summary, mass: float) -> dict[str, np.ndarray]:
         left_over, name = np.add.reduceat(branches.impurity, first), self.total_loss_name
         return {name: left_over, f"{name}_decrease": np.maximum(pools.impurity - left_over, 0.0)}
+
+
+@kernel
+def _fill_losses(criterion: Any, values: np.ndarray, targets: np.ndarray, losses: np.ndarray) -> None:
+    for i in range(len(losses)):
+        losses[i] = criterion.loss(values[i], targets[i], 1.0)
 
 
 def refuse_rows(sample: Sample, faulty: np.ndarray, rule: str) -> None:
