@@ -1,5 +1,6 @@
 """The learners as scikit-learn estimators."""
 
+import functools
 import warnings
 from dataclasses import dataclass, fields
 from typing import Any, Self
@@ -43,6 +44,12 @@ class TreeEstimator(BaseEstimator):
                 known = [field.name for field in fields(cls)]
                 hint = f" {ELSEWHERE[name]}" if name in ELSEWHERE else suggestion(name, known)
                 raise UnknownParameterError(f"Invalid parameter {name!r} for {cls.__name__}.{hint}")
+
+    @classmethod
+    @functools.cache
+    def _get_param_names(cls) -> list[str]:
+        """scikit-learn would inspect the signature on every call, which takes a good part of a small fit."""
+        return super()._get_param_names()
 
     def set_params(self, **params: Any) -> Self:
         self._check_names(params)

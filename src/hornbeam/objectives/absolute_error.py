@@ -26,6 +26,7 @@ class Ranking(NamedTuple):
     rank: np.ndarray  # by place
     ranked: np.ndarray  # by rank: the target, and the weight
     links: np.ndarray  # by rank: the next member of the set BELOW and ABOVE
+    middle: np.ndarray  # as `_link` returns them, for all the node's rows
     fenwick: np.ndarray  # by rank: partial sums of the members' weights, and of their weighted targets
 
 
@@ -68,10 +69,13 @@ class AbsoluteErrorCriterion(RegressionCriterion):
         """Prepare for `scan`, once at each node."""
         order = ranking.links.reshape(-1)[: len(rows.target)]
         _sort_places(rows.target, order)
+        middle, lead, spread = len(order) // 2, 0.0, 0.0
         for i in range(len(order)):
-            ranking.rank[order[i]] = i + 1
-            ranking.ranked[i + 1, 0] = rows.target[order[i]]
-            ranking.ranked[i + 1, 1] = weight_at(rows.weights, order[i])
+            target, weight = rows.target[order[i]], weight_at(rows.weights, order[i])
+            ranking.rank[order[i]], ranking.ranked[i + 1, 0], ranking.ranked[i + 1, 1] = i + 1, target, weight
+            lead += np.sign(i - middle) * weight
+            spread += np.sign(i - middle) * weight * target
+        ranking.middle[0], ranking.middle[1], ranking.middle[2] = middle + 1, lead, spread
         for end in (0, len(order) + 1):
             ranking.ranked[end, 0] = ranking.ranked[end, 1] = 0.0
 
@@ -93,7 +97,8 @@ class AbsoluteError(Regression):
 
     def scan_space(self, n_rows: int) -> Ranking:
         pairs = n_rows + 2, 2
-        return Ranking(np.empty(n_rows, np.uint32), np.empty(pairs), np.empty(pairs, np.int32), np.empty(pairs))
+        links = np.empty(pairs, np.uint32)
+        return Ranking(np.empty(n_rows, np.uint32), np.empty(pairs), links, np.empty(3), np.empty(pairs))
 
     def running(self, sample: Sample, groups: np.ndarray, n_groups: int, steps: np.ndarray) -> Summary:
         bounds, places, _ = grouped(sample, groups, n_groups)
@@ -141,27 +146,24 @@ def _scan_by_list(ranking: Ranking, n_rows: int, places: np.ndarray, impurities:
     Weights of very different sizes can make it wander. Then this gives up, to keep within O(n log n).
     """
     rank, ranked, links = ranking.rank, ranking.ranked, ranking.links
-    _link(ranking, n_rows, places)
-    median, lead, spread = np.uint32(0), 0.0, 0.0  # the weight above less that below, and likewise weighted targets
-    for i in range(len(places)):
-        lead += ranked[rank[places[i]], 1]
-        spread += ranked[rank[places[i]], 1] * ranked[rank[places[i]], 0]
+    median, lead, spread = _link(ranking, n_rows, places)
     steps_left = 16 * n_rows
-    for i in range(len(places) - 1, -1, -1):
+    for back in range(len(places)):
+        i = np.uint64(len(places) - 1 - back)
         while abs(lead) > ranked[median, 1] * (1 + EVEN):
-            way = ABOVE if lead > 0 else BELOW
-            if ranked[links[median, way], 1] == 0:
+            way = int(lead > 0)
+            if ranked[links[median, np.uint8(way)], 1] == 0:
                 break
             median, lead, spread = _step(ranking, median, way, lead, spread)
             steps_left -= 1
-        if steps_left < 0:
-            return False
+            if steps_left < 0:
+                return False
         impurities[i] = spread - ranked[median, 0] * lead
-        gone = rank[places[i]]
-        lower, higher = np.uint32(links[gone, BELOW]), np.uint32(links[gone, ABOVE])
+        gone = rank[np.uint32(places[i])]
+        lower, higher = links[gone, BELOW], links[gone, ABOVE]
         if gone == median:
             median, lead, spread = _step(ranking, median, ABOVE if higher <= n_rows else BELOW, lead, spread)
-        weight = ranked[gone, 1] * (2 * int(gone > median) - 1)
+        weight = math.copysign(ranked[gone, 1], np.int64(gone) - np.int64(median))
         lead -= weight
         spread -= weight * ranked[gone, 0]
         links[lower, ABOVE], links[higher, BELOW] = higher, lower
@@ -169,23 +171,30 @@ def _scan_by_list(ranking: Ranking, n_rows: int, places: np.ndarray, impurities:
 
 
 @inlined
-def _link(ranking: Ranking, n_rows: int, places: np.ndarray) -> None:
-    links, is_everyone = ranking.links, len(places) == n_rows
+def _link(ranking: Ranking, n_rows: int, places: np.ndarray) -> tuple[Any, float, float]:
+    """Returns a member to start from, the weight above it less that below, and likewise the weighted targets."""
+    links, ranked = ranking.links, ranking.ranked
+    if len(places) == n_rows:
+        for rank in range(n_rows + 2):
+            links[rank, BELOW], links[rank, ABOVE] = max(rank - 1, 0), rank + 1
+        return np.uint32(ranking.middle[0]), ranking.middle[1], ranking.middle[2]
     for rank in range(n_rows + 2):
-        links[rank, BELOW], links[rank, ABOVE] = max(rank - 1, 0), rank + 1 if is_everyone else 0
-    if not is_everyone:
-        for i in range(len(places)):
-            links[ranking.rank[places[i]], ABOVE] = 1
-        last = 0
-        for rank in range(1, n_rows + 2):
-            if links[rank, ABOVE] or rank > n_rows:
-                links[last, ABOVE], links[rank, BELOW] = rank, last
-                last = rank
+        links[rank, BELOW] = links[rank, ABOVE] = 0
+    for i in range(len(places)):
+        links[ranking.rank[places[i]], ABOVE] = 1
+    last, lead, spread = 0, 0.0, 0.0
+    for rank in range(1, n_rows + 2):
+        if links[rank, ABOVE] or rank > n_rows:
+            links[last, ABOVE], links[rank, BELOW] = rank, last
+            last = rank
+            lead += ranked[rank, 1]
+            spread += ranked[rank, 1] * ranked[rank, 0]
+    return np.uint32(0), lead, spread
 
 
 @inlined
 def _step(ranking: Ranking, median: Any, way: int, lead: float, spread: float) -> tuple[Any, float, float]:
-    ranked, neighbour, sign = ranking.ranked, np.uint32(ranking.links[median, way]), 2.0 * way - 1
+    ranked, neighbour, sign = ranking.ranked, ranking.links[median, np.uint8(way)], 2.0 * way - 1
     lead -= sign * (ranked[median, 1] + ranked[neighbour, 1])
     spread -= sign * (ranked[median, 1] * ranked[median, 0] + ranked[neighbour, 1] * ranked[neighbour, 0])
     return neighbour, lead, spread

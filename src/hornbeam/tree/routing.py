@@ -58,6 +58,8 @@ def item_range(split: Any) -> slice:
 
 @inlined
 def split_branch(split: Any, items: np.ndarray, X: np.ndarray, row: int) -> int:
+    if split["n_items"] == 0:  # the common case, from which the compiler can drop every loop
+        return value_branch(split, items[:0], np.float64(X[row, split["feature"]]))
     own_items = items[item_range(split)]
     value = linear_value(own_items, X, row) if split["kind"] == LINEAR else np.float64(X[row, split["feature"]])
     return value_branch(split, own_items, value)

@@ -91,6 +91,9 @@ def share_out(
 
     `new_weights` may be empty if every row counts once and none is spread.
     """
+    if len(family) == 2 and n_spread == 0:
+        _share_out_to_two(rows, weights, branch, family, new_rows, new_weights, places)
+        return
     known, spread = known_weight(family), 0
     for i in range(len(family)):
         family[i]["stop"] = family[i]["start"] + n_spread * int(family[i]["stop"] > family[i]["start"])
@@ -112,3 +115,25 @@ def share_out(
                 )
         places[place] = spread
         spread += 1
+
+
+@inlined
+def _share_out_to_two(
+    rows: np.ndarray,
+    weights: np.ndarray,
+    branch: np.ndarray,
+    family: np.ndarray,
+    new_rows: np.ndarray,
+    new_weights: np.ndarray,
+    places: np.ndarray,
+) -> None:
+    """The common case, whose cursors can stay in registers."""
+    start, offset, n_second = family[0]["start"], family[1]["start"] - family[0]["start"], 0
+    for place in range(len(rows)):
+        is_second = np.int64(branch[place])
+        own = place - n_second + is_second * (2 * n_second - place)
+        at = np.uint64(start + is_second * offset + own)
+        new_rows[at], places[place] = rows[place], own
+        if len(new_weights):
+            new_weights[at] = weight_at(weights, place)
+        n_second += int(is_second)

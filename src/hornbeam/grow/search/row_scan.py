@@ -102,11 +102,11 @@ def scan_splits(
             n_left = count if is_left and way == ALL_SUBSETS else n_left
         count = _append(sequence, count, last_gaps)
         on_left, on_right = _scan_both_ways(tally, n_rows, count, scan)
-        size, n_weighed = 0.0, 0
+        whole, size, n_weighed = on_left[count - 1], 0.0, 0
         for cut in range(1 if way == ALL_SUBSETS else len(entries) + n_bins - 1):
             if way != ALL_SUBSETS:
                 n_left += len(scan.places[_run(scan, bins.order[cut])]) if n_bins else 1
-            gain = on_left[count - 1] - on_left[n_left - 1] - on_right[count - n_left - 1]
+            gain = whole - on_left[np.uint64(n_left - 1)] - on_right[np.uint64(count - n_left - 1)]
             if gain > best + limits.tolerance and (n_bins or entries[cut + 1] & NEW_VALUE):
                 while n_weighed < n_left:
                     size += weight_at(rows.weights, sequence[n_weighed])
@@ -163,7 +163,7 @@ def _scan_both_ways(tally: Tally, n_rows: int, count: int, scan: ScanSpace) -> t
     """The impurity of each start of the left line of moves, and of each ending."""
     forwards, backwards = scan.moves[0, :count], scan.moves[1, :count]
     for i in range(count):
-        backwards[i] = forwards[count - 1 - i]
+        backwards[i] = forwards[np.uint64(count - 1 - i)]
     for side in range(2):
         tally.criterion.scan(scan.own, n_rows, scan.moves[side, :count], True, scan.impurities[side])
     return scan.impurities[0], scan.impurities[1]
