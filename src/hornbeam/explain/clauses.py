@@ -36,15 +36,16 @@ class Clause:
 
     def known_text(self, limit: int | None = None) -> str:
         """As it reads for a row that has the value, listing at most `limit` categories."""
-        terms, feature = self.latest.test.terms, self.latest.test.feature
-        if self.categories == () and (kinds := ["missing"] * (self.missing_share > 0) + ["unseen"] * self.takes_unseen):
-            return f"{self.subject} is {' or '.join(kinds)}"
-        if self.categories == ():
-            return f"{self.subject} in {{}}"
+        test = self.latest.tests[0]
+        if self.categories is None:
+            is_bounded = self.low is not None or self.high is not None
+            return question_text(
+                Comparison(test.terms, self.low, self.high) if is_bounded else Presence(test.terms, True)
+            )
         if self.categories:
-            return question_text(Membership(feature, self.categories, feature.categories, False), limit)
-        is_bounded = self.low is not None or self.high is not None
-        return question_text(Comparison(terms, self.low, self.high) if is_bounded else Presence(terms, True))
+            return question_text(Membership(test.feature, self.categories, test.feature.categories, False), limit)
+        kinds = ["missing"] * (self.missing_share > 0) + ["unseen"] * self.takes_unseen
+        return f"{self.subject} is {' or '.join(kinds)}" if kinds else f"{self.subject} in {{}}"
 
     def brief(self) -> str:
         self._brief = self._brief or self.known_text(MAX_CATEGORIES_SHOWN)
@@ -52,9 +53,10 @@ class Clause:
 
     def gaps_text(self) -> str:
         """To follow `known_text`: which rows that lack the value meet it. Fractional ones are left to a note."""
-        kinds = ["missing"] * (self.missing_share > 0 and not self.latest.fractional and self.categories != ())
-        kinds += ["unseen"] * (self.takes_unseen and bool(self.categories))
-        return f" or {'/'.join(kinds)}" if kinds else " or by surrogate" * self.by_surrogate
+        unseen = self.takes_unseen and self.categories
+        if self.missing_share > 0 and not self.latest.fractional and self.categories != ():
+            return " or missing/unseen" if unseen else " or missing"
+        return " or unseen" if unseen else " or by surrogate" * self.by_surrogate
 
     def term(self) -> str:
         """The whole clause, to stand between ands. Many rules share it."""
@@ -105,15 +107,15 @@ def narrowed(before: Clause | None, node: int, condition: Condition) -> Clause:
     has_surrogates = len(condition.tests) > 1
     takes_unlisted = condition.unlisted_share > 0 and not (condition.fractional or has_surrogates)
     match test:
+        case Comparison():
+            if test.low is not None and (clause.low is None or test.low > clause.low):
+                clause.low = test.low
+            if test.high is not None and (clause.high is None or test.high < clause.high):
+                clause.high = test.high
         case Presence(present=False):
             clause.categories = ()
         case Presence() if condition.names_unseen and not takes_unlisted and clause.categories is None:
             clause.categories = test.feature.categories
-        case Comparison(low=low, high=high):
-            if low is not None and (clause.low is None or low > clause.low):
-                clause.low = low
-            if high is not None and (clause.high is None or high < clause.high):
-                clause.high = high
         case Membership():
             clause.categories = _narrowed_categories(clause.categories, test, takes_unlisted)
     clause.takes_unseen &= condition.names_unseen

@@ -104,7 +104,7 @@ def own_feature(rivals: Rivals) -> int | None:
 
 
 def split_text(rivals: Rivals, entry: int) -> str:
-    """The first branch's condition, or the categories of a multiway split that have rows."""
+    """The condition of each branch but the last, or the categories of a multiway split that have rows."""
     split, branches = rivals.splits[entry], rivals.branches
     missing_branch = int(branches.missing_branch[entry]) if branches.gaps[entry] and not _tests_gaps(split) else UNKNOWN
     if rivals.tree.settings.categorical_split == "multiway" and split["kind"] == GROUPS and split["n_items"]:
@@ -113,7 +113,10 @@ def split_text(rivals: Rivals, entry: int) -> str:
         with_rows, with_gaps = codes[branches.of(entry).weight[own] > 0], codes[own == missing_branch][:1]
         return multiway_text([categories[code] for code in with_rows], tuple(categories[code] for code in with_gaps))
     tests = split_tests(rivals.tree.schema.features, split, rivals.items)
-    return predicate_text(tests[0], MAX_CATEGORIES_SHOWN) + " or missing" * (missing_branch == 0)
+    shown = enumerate(tests[:-1] or tests)
+    return "; ".join(
+        predicate_text(test, MAX_CATEGORIES_SHOWN) + " or missing" * (missing_branch == i) for i, test in shown
+    )
 
 
 def _tests_gaps(split: Any) -> bool:

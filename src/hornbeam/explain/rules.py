@@ -1,7 +1,7 @@
 """A tree as if-then rules, one for each leaf."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,7 @@ class Rule:
     details: dict[str, float]  # by name: `confidence` for classes, `sd` for squared error, and so on
     if_missing: str  # under the fractional rule, how much of a row that lacks each value meets its condition
     conclusion: str
-    detail_texts: list[str]
+    tree: Tree = field(repr=False, compare=False)
 
     @property
     def confidence(self) -> float | None:
@@ -47,7 +47,12 @@ class Rule:
         return self.details.get("sd")
 
     def __str__(self) -> str:
-        figures = [count_text(self.rows), f"support {share_text(self.support)}", *self.detail_texts]
+        figures = [
+            count_text(self.rows),
+            f"support {share_text(self.support)}",
+        ]
+        if self.rows:
+            figures += self.tree.objective.detail_texts(self.tree.figures(self.leaf))
         premise = ALWAYS if self.leaf == 0 else f"if {self.rule} then"
         return f"[{self.leaf}] {premise} {self.conclusion}  ({', '.join(figures)})"
 
@@ -57,7 +62,7 @@ class Rules(Sequence[Rule]):
 
     def __init__(self, tree: Tree) -> None:
         self._tree, self._is_fractional = tree, has_fractional_splits(tree)
-        is_leaf = tree.is_leaf.tolist()
+        self._target, is_leaf = printable(tree.schema.target), tree.is_leaf.tolist()
         self._rules = [self._rule(node, clauses) for node, clauses in merged_clauses(tree) if is_leaf[node]]
 
     def __len__(self) -> int:
@@ -93,8 +98,8 @@ class Rules(Sequence[Rule]):
             rows / tree.weight.item(0),
             objective.details(figures) if rows else {},
             "; ".join(shares) if self._is_fractional else "",
-            f"{printable(tree.schema.target)} = {objective.prediction_text(figures)}",
-            objective.detail_texts(figures) if rows else [],
+            f"{self._target} = {objective.prediction_text(figures)}",
+            tree,
         )
 
 

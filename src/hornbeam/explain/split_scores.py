@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.data.table import NO_GROUP, Sample
+from hornbeam.data.table import Sample
 from hornbeam.explain.frames import Columns
 from hornbeam.grow.parameters import RATIOS
-from hornbeam.objectives.base.objective import Objective, Summary, all_rows, grouped, join, labels_of, ratio
+from hornbeam.objectives.base.objective import Objective, Summary, all_rows, join, labels_of, ratio
 from hornbeam.runtime.jit import kernel
 from hornbeam.tree.arrays import UNKNOWN
 from hornbeam.tree.routing import split_branch
@@ -43,20 +43,18 @@ def count_branches(
     X, labels = rows.table.matrix(), labels_of(rows)
     whole = objective.summarise(labels, all_rows(rows))
     masses, step = objective.loss_weights(rows), max(CELLS_A_CALL // max(len(rows), 1), 1)
-    parts, pools, gaps = [], [whole] * len(splits), np.zeros(len(splits))
+    parts, pools, gaps = [], whole.take(np.zeros(len(splits), np.intp)), np.zeros(len(splits))
     for start in range(0, len(splits), step):
-        branches = np.empty((len(splits[start : start + step]), len(rows)), np.int32)
-        _route_rows(splits[start : start + step], items, X, branches)
-        for i, branch in enumerate(branches, start):
-            if (is_gap := branch == UNKNOWN).any():
-                gaps[i] = masses @ is_gap
-                if missing[i] == UNKNOWN:
-                    pools[i] = objective.summarise(labels, grouped(rows, is_gap.astype(np.int32) * NO_GROUP, 1))
-                else:
-                    branch[is_gap] = missing[i]
-            parts.append(objective.summarise(labels, grouped(rows, branch, counts[i])))
+        some = slice(start, start + step)
+        branches = np.empty((len(splits[some]), len(rows)), np.int32)
+        _route_rows(splits[some], items, missing[some].astype(np.int32), X, masses, branches, gaps[some])
+        parts.append(objective.summarise_divisions(rows, branches, counts[some]))
+        if len(partial := np.flatnonzero((missing[some] == UNKNOWN) & (branches.min(axis=1, initial=0) == UNKNOWN))):
+            known = objective.summarise_divisions(rows, np.minimum(branches[partial], 0), np.ones_like(partial))
+            for figures, own in zip(pools, known, strict=True):
+                figures[start + partial] = own
     mass = objective.mass(whole.weight, whole.stats).item()
-    return Branches(join(parts), np.cumsum(counts) - counts, join(pools), gaps, missing, whole, mass)
+    return Branches(join(parts), np.cumsum(counts) - counts, pools, gaps, missing, whole, mass)
 
 
 def score(objective: Objective, branches: Branches) -> Scores:
@@ -68,9 +66,21 @@ def score(objective: Objective, branches: Branches) -> Scores:
 
 
 @kernel
-def _route_rows(splits: np.ndarray, items: np.ndarray, X: np.ndarray, branches: np.ndarray) -> None:
+def _route_rows(
+    splits: np.ndarray,
+    items: np.ndarray,
+    missing: np.ndarray,
+    X: np.ndarray,
+    masses: np.ndarray,
+    branches: np.ndarray,
+    gaps: np.ndarray,
+) -> None:
     for first in range(0, len(X), 512):  # rows that stay in the cache for all the splits
+        block = X[first : first + 512]
         for i in range(len(splits)):
-            split = splits[i]
-            for row in range(first, min(first + 512, len(X))):
-                branches[i, row] = split_branch(split, items, X, row)
+            split, own = splits[i], branches[i, first:]
+            for row in range(len(block)):
+                own[row] = split_branch(split, items, block, row)
+                if own[row] == UNKNOWN:
+                    own[row] = missing[i]
+                    gaps[i] += masses[first + row]

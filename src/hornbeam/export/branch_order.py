@@ -13,18 +13,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from hornbeam.data.wording import threshold_text
-from hornbeam.tree.conditions import Comparison, Test, branch_conditions, is_oblique
+from hornbeam.tree.conditions import Comparison, Test, conditions_in_order, has_fractional_splits, is_oblique
 from hornbeam.tree.tree import tree_of
 
 
 class BranchOrder:
     def __init__(self, model: Any) -> None:
         self.tree = tree = tree_of(model)
-        self.conditions = branch_conditions(tree)
-        self.is_fractional = any(condition.fractional for condition in self.conditions.values())
+        self.conditions = dict(conditions_in_order(tree))
+        self.is_fractional = has_fractional_splits(tree)
         self.features = [tree.schema.features[j] for j in sorted(tree.used_features)]
         self.inputs = self.features or [tree.schema.features[0]]  # some formats need one to count the rows
-        self.children = [tree.children(node) for node in range(tree.n_nodes)]
+        self.children = [
+            range(first, first + count) for first, count in tree.nodes[["first_child", "n_children"]].tolist()
+        ]
         self.n_leaves = [1] * tree.n_nodes
         for node in reversed(range(tree.n_nodes)):
             self.n_leaves[node] = sum(self.n_leaves[child] for child in self.children[node]) or 1

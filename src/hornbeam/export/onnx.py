@@ -112,11 +112,11 @@ def _steps(order: BranchOrder, features: list[Feature]) -> list[LoopStep]:
     def fill(step: LoopStep, tests: dict[int, Test]) -> None:
         """From the test on each child."""
         cuts, top = [], NOWHERE
+        step.terms = [(places[feature.name], coefficient) for feature, coefficient in next(iter(tests.values())).terms]
         for child, test in tests.items():
-            step.terms = [(places[feature.name], coefficient) for feature, coefficient in test.terms]
             match test:
-                case Comparison(high=float(high)):
-                    cuts.append((high, child))
+                case Comparison() if test.high is not None:
+                    cuts.append((test.high, child))
                 case Comparison():
                     top = child
                 case Membership():

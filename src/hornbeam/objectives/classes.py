@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hornbeam.data.schema import Value
-from hornbeam.data.table import Sample
+from hornbeam.data.table import NO_GROUP, Sample
 from hornbeam.data.wording import category_text, rows_text, share_text
 from hornbeam.objectives.base.criterion import (
     FLAG_BITS,
@@ -252,6 +252,12 @@ class Classes(Objective):
         """The rows of each class, times the class weights."""
         return stats * self.criterion.class_weight if self.is_weighted else stats
 
+    def summarise_divisions(self, sample: Sample, divisions: np.ndarray, n_groups: np.ndarray) -> Summary:
+        """Counts need no grouping of the rows."""
+        counts, starts = np.zeros((n_groups.sum(), self.n_stats)), np.cumsum(n_groups) - n_groups
+        _count_divisions(divisions, starts, sample.target.astype(np.uint32), sample.weights, counts)
+        return self.from_sums(counts)
+
     def to_sums(self, parts: Summary, reference: Summary) -> np.ndarray:
         return parts.stats
 
@@ -374,6 +380,17 @@ def _expand(screen: ClassScreen, class_weight: np.ndarray, left: np.ndarray) -> 
 def _is_hopeful(screen: ClassScreen, mass: float, squares: float, cross: float, best: float) -> bool:
     spread = squares * CANCELLATION_MARGIN - mass * (2 * cross - mass * screen.share_squares)
     return spread >= best * screen.per_gain * mass * (screen.whole - mass)
+
+
+@kernel
+def _count_divisions(
+    divisions: np.ndarray, starts: np.ndarray, labels: np.ndarray, weights: np.ndarray, counts: np.ndarray
+) -> None:
+    for i in range(len(divisions)):
+        groups, own = divisions[i], counts[starts[i] :]
+        for row in range(len(groups)):
+            if groups[row] != NO_GROUP:
+                own[np.uint32(groups[row]), labels[row]] += weight_at(weights, row)
 
 
 @kernel

@@ -37,9 +37,14 @@ def bound_texts(test: Comparison) -> list[str]:
 
 
 def question_text(test: Test, limit: int | None = None) -> str:
-    if isinstance(test, Comparison) and test.low is not None and test.high is not None:
-        return f"{threshold_text(test.feature, test.low)} < {question_text(test._replace(low=None))}"
-    return f"{subject_text(test)} {predicate_text(test, limit)}"
+    subject = subject_text(test)
+    if not isinstance(test, Comparison):
+        return f"{subject} {predicate_text(test, limit)}"
+    feature, low, high = test.feature, test.low, test.high
+    if high is None:
+        return f"{subject} > {threshold_text(feature, low or 0.0)}"
+    upper = f"{subject} <= {threshold_text(feature, high)}"
+    return upper if low is None else f"{threshold_text(feature, low)} < {upper}"
 
 
 def missing_text(condition: Condition) -> str:

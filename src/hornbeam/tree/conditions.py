@@ -69,7 +69,7 @@ Test = Comparison | Membership | Presence
 
 
 def is_oblique(test: Test) -> bool:
-    return len(test.terms) > 1 or test.terms[0][1] != 1
+    return not isinstance(test, Membership) and (len(test.terms) > 1 or test.terms[0][1] != 1)
 
 
 def known_categories(test: Test) -> tuple[Value, ...]:
@@ -195,7 +195,13 @@ class _SplitReader:
     def tests(self, split: tuple[Any, ...], arrivals: Arrivals) -> tuple[list[Test], Grouping | None]:
         """The test on each branch of a split, which is a plain tuple for speed, and how it groups any categories."""
         kind, flipped, _, j, threshold, first_item, n_items, _ = split
-        feature, items = self._features[j], self._items[first_item : first_item + n_items]
+        feature = self._features[j]
+        if kind == CUT and not (n_items or flipped or feature.categories):  # most splits
+            return [
+                Comparison(((feature, 1.0),), None, threshold),
+                Comparison(((feature, 1.0),), threshold, None),
+            ], None
+        items = self._items[first_item : first_item + n_items]
         if kind == GROUPS and not n_items:
             return [Presence(((feature, 1.0),), True)], None
         if kind == LINEAR or feature.kind != "category":

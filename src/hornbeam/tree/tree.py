@@ -227,8 +227,12 @@ class Tree:
     def answers(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For encoded rows: each one's leaf, as `apply` gives it, and its `shown_values`."""
         jit.expect(len(matrix) * self.depth * UNCOMPILED_SECONDS_A_STEP)
-        leaves = self._look_up_rows(matrix, 0, len(matrix), self._numbers, None)
-        return leaves, self._look_up_rows(matrix, 0, len(matrix), self.shown_values, self._shown)
+        ends, is_spread = descend(self.routes, self._shortcuts, matrix, 0, len(matrix))
+        values = self.shown_values[ends]
+        if is_spread:
+            spread, mixed = self._blend(matrix, 0, ends)
+            values[spread] = self._shown(mixed)
+        return ends.astype(np.intp), values
 
     @cached_property
     def _numbers(self) -> np.ndarray:
@@ -264,15 +268,20 @@ class Tree:
         ends, is_spread = descend(self.routes, self._shortcuts, matrix, start, stop)
         if not is_spread:
             return by_node.take(ends, axis=0)
+        spread, mixed = self._blend(matrix, start, ends)
+        found = by_node.take(ends, axis=0)
+        if from_mix:
+            found[spread] = from_mix(mixed)
+        return found
+
+    def _blend(self, matrix: np.ndarray, start: int, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that stopped above the leaves, and their mixed values. Their `ends` become their heaviest leaves."""
         spread = np.flatnonzero(~self.is_leaf[ends])
         mixed, heaviest = np.zeros((len(spread), self.values.shape[1])), ends[spread]
         scratch = np.empty(self.n_nodes, np.intp), np.empty(self.n_nodes)
         blend(self.routes, self.values, matrix, start + spread, heaviest, mixed, *scratch)
         ends[spread] = heaviest
-        found = by_node.take(ends, axis=0)
-        if from_mix:
-            found[spread] = from_mix(mixed)
-        return found
+        return spread, mixed
 
     def _shown(self, values: np.ndarray) -> np.ndarray:
         return _rounded(values) if self.is_classifier else values

@@ -102,6 +102,11 @@ class Objective(ABC):
         _summarise(self.criterion, labels, groups.bounds, groups.rows, room, sums, spare, *found)
         return found
 
+    def summarise_divisions(self, sample: Sample, divisions: np.ndarray, n_groups: np.ndarray) -> Summary:
+        """Each line of `divisions` gives every row a group, or NO_GROUP. Their groups follow one another."""
+        sets = (grouped(sample, groups, count) for groups, count in zip(divisions, n_groups, strict=True))
+        return join([self.summarise(labels_of(sample), groups) for groups in sets])
+
     def to_sums(self, parts: Summary, reference: Summary) -> np.ndarray:
         """Figures that add up over sets of rows. They lose no precision for sets that are like the `reference`."""
         raise NotImplementedError
