@@ -64,6 +64,8 @@ class Learner:
         exposure_val: Any = None,
     ) -> Tree:
         """Encode, grow and prune."""
+        if X_val is None and exposure_val is not None:
+            raise HornbeamError("exposure_val belongs to validation rows. Pass it with X_val and y_val.")
         if is_dask(X):
             return on_dask("fitting").learn_tree(self, X, y, sample_weight, exposure, (X_val, y_val, exposure_val))
         pruner = self.checked_pruner(X_val, y_val)

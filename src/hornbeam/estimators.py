@@ -3,7 +3,7 @@
 import functools
 import warnings
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -123,7 +123,11 @@ class Scoring:
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> float:
         """Accuracy, or R² for regression. With `exposure`, the counts are compared with rate × exposure."""
-        self._fitted()  # type: ignore[attr-defined]
+        if self._fitted().schema.exposure and exposure is None:  # type: ignore[attr-defined]
+            raise HornbeamError(
+                "A tree of rates is scored with each row's exposure. For a scikit-learn search to pass it on, "
+                "first call sklearn.set_config(enable_metadata_routing=True)."
+            )
         return score_tree(self, X, y, sample_weight, exposure=exposure).score
 
 
@@ -162,3 +166,7 @@ class CARTRegressor(Scoring, RegressorMixin, TreeEstimator, algorithms.CARTRegre
     `criterion` is "squared_error" for a mean, "poisson" for counts, "gamma" for positive amounts, or "absolute_error"
     for a median.
     """
+
+    # Where scikit-learn routes metadata, a search then passes the exposure on unasked.
+    __metadata_request__fit: ClassVar = {"exposure": True}
+    __metadata_request__score: ClassVar = {"exposure": True}

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn import metrics
+from sklearn import config_context, metrics
+from sklearn.model_selection import GridSearchCV
 from support.tables import claims_table
 
 import hornbeam as hb
@@ -126,6 +127,15 @@ def test_a_tree_of_rates_needs_exposure_wherever_it_is_given_counts():
     for function in (hb.leaf_table, hb.split_table, hb.refit):
         with pytest.raises(HornbeamError, match="exposure"):
             function(model, X, claims)
+
+
+def test_a_search_passes_the_exposure_on_or_says_how():
+    X, claims, years = claims_table(0)
+    search = GridSearchCV(hb.CARTRegressor(criterion="poisson", prune=None), {"max_depth": [0, 2]}, error_score="raise")
+    with pytest.raises(HornbeamError, match="enable_metadata_routing"):
+        search.fit(X, claims, exposure=years)
+    with config_context(enable_metadata_routing=True):
+        assert search.fit(X, claims, exposure=years).best_params_ == {"max_depth": 2}
 
 
 @criteria

@@ -24,7 +24,9 @@ def test_nothing_in_a_tree_can_be_changed(tmp_path):
             shown = (getattr(tree, name, None) for name in dir(tree) if name[0] != "_" and name != "classes")
             arrays = [each for each in (*shown, *tree.routes) if isinstance(each, np.ndarray)]
             assert len(arrays) > 12
-            assert not any(array.flags.writeable for array in arrays)
+            assert not any(
+                each.flags.writeable for array in arrays for each in (array, array.base) if hasattr(each, "flags")
+            )
             with pytest.raises(FrozenInstanceError):
                 tree.values = None
 

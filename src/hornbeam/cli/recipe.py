@@ -134,8 +134,6 @@ def _make_pruner(pruning: PruningOptions, default: str, rows: TrainingRows, vali
     if validates and not pruner.reads_validation():
         _refuse(["validation"], f"to --prune {name}" + " with --alpha" * kind().reads_validation())
     refuse_unused(pruner.unused(rows.classifies, validates), given, flag)
-    if not rows.classifies:
-        _refuse(named & {"risk"}, "to regression")  # both risks are the objective's loss
     return pruner.set_params(priors=_by_class("priors", pruning.priors, rows)) if pruning.priors else pruner
 
 

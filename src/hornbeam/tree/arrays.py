@@ -71,7 +71,9 @@ ROUTE_TYPES = (NODE, SPLIT, SPLIT, ITEM, np.dtype(np.float64))
 
 
 def read_only(array: np.ndarray, dtype: np.dtype | type | None = None) -> np.ndarray:
-    """The array itself, frozen; or a copy, if it came from a machine with the other byte order."""
+    """The array itself, frozen; or a copy, if it shares another's memory or its byte order is not the `dtype`'s."""
     array = np.asarray(array, dtype)
+    if array.base is not None and array.flags.writeable:
+        array = array.copy()
     array.setflags(write=False)
     return array

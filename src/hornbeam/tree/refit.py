@@ -22,7 +22,8 @@ ROWS_A_BATCH = 1 << 20
 def refit(model: Any, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> Tree:
     """A `Tree` with the model's splits, and with the counts and predictions of these rows.
 
-    A node that none of them reaches predicts as its parent does. Fractional rows are shared by the new counts.
+    A node that none of them reaches predicts as its parent does. Gaps and unseen categories keep their
+    branches, but fractional rows are shared by the new counts.
     """
     tree = tree_of(model)
     sample = tree.labelled(X, y, sample_weight, exposure)

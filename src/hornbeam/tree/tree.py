@@ -185,6 +185,8 @@ class Tree:
 
     def labelled(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> Sample:
         """Rows with their targets, encoded and checked as the training rows were."""
+        if is_dask(X):
+            raise HornbeamError("This takes rows in memory, not on Dask. Call compute() on them, or on a sample.")
         sample = encode_sample(self.schema, X, y, sample_weight, exposure)
         self.objective.check_rows(sample)
         return sample

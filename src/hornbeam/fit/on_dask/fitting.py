@@ -74,7 +74,7 @@ def learn_partitions(
         ).pruned()
     if tree.settings != settings and tree.n_leaves > DEFAULT_MAX_LEAVES // 2:
         warnings.warn(
-            f"BlockGrowth stopped at {DEFAULT_MAX_LEAVES:,} leaves, the default on Dask. Set max_leaf_nodes for more.",
+            f"Growth stopped at {DEFAULT_MAX_LEAVES:,} leaves, the default on Dask. Set max_leaf_nodes for more.",
             stacklevel=5,
         )
     return tree
