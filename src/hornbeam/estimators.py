@@ -125,7 +125,7 @@ class Scoring:
         """Accuracy, or R² for regression. With `exposure`, the counts are compared with rate × exposure."""
         if self._fitted().schema.exposure and exposure is None:  # type: ignore[attr-defined]
             raise HornbeamError(
-                "A tree of rates is scored with each row's exposure. For a scikit-learn search to pass it on, "
+                "To score a tree of rates, rows need their exposure. For a scikit-learn search to pass it on, "
                 "first call sklearn.set_config(enable_metadata_routing=True)."
             )
         return score_tree(self, X, y, sample_weight, exposure=exposure).score

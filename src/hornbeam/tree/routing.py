@@ -39,16 +39,16 @@ def value_branch(split: Any, own_items: np.ndarray, value: float) -> int:
 
 @inlined
 def _category_branch(items: np.ndarray, category: float, others: int) -> int:
-    code, first, count = np.int64(category), np.int64(0), len(items)
+    first, count = 0, len(items)
     if count == 0:
         return int(others)
     if items[count - 1]["key"] == count - 1:  # no category is passed over, so each stands at its own number
-        return int(items[code]["value"]) if code < count else int(others)
+        return int(items[int(category)]["value"]) if 0 <= category < count else int(others)
     while count > 1:
-        half = count >> 1
-        first += half * int(items[first + half]["key"] <= code)
+        half = count // 2
+        first += half * int(items[first + half]["key"] <= category)
         count -= half
-    return int(items[first]["value"]) if items[first]["key"] == code else int(others)
+    return int(items[first]["value"]) if items[first]["key"] == category else int(others)
 
 
 @inlined
