@@ -20,12 +20,16 @@ from hornbeam.prune.cost_complexity import DEFAULT_FOLDS, CostComplexity
 from hornbeam.prune.pruner import Pruner
 from hornbeam.runtime.dask_bridge import is_dask, on_dask
 from hornbeam.runtime.threads import Team, count_threads
+from hornbeam.tree.decision import Decision, decision_for
 from hornbeam.tree.settings import CLASS_CRITERIA, REGRESSION_CRITERIA, Settings
 from hornbeam.tree.tree import Tree
 
 CELLS_FOR_THREADS = 10_000
 OBLIQUE_SLOWDOWN = 20
 LARGEST_LIMIT = 2**31 - 1
+# Under max_leaf_nodes, default CART grows this many times as many leaves, and pruning picks the best of them.
+SPARE_LEAVES = 8
+SETTLED_BY_DEFAULTS = ("smoothing", "threshold", "min_samples_split", "min_samples_leaf", "category_penalty")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -34,13 +38,14 @@ class Learner:
 
     prune: str | Pruner | None = None
     missing: str = "fractional"
-    threshold: str = "midpoint"
+    threshold: str | None = "midpoint"
     max_depth: int | None = None
     max_leaf_nodes: int | None = None
     min_samples_split: float | None = None
     min_samples_leaf: float | None = None
     min_gain: float | None = None
     min_impurity_decrease: float | None = None
+    smoothing: float | None = None
     categorical: Any = None
     max_bins: int = 256
     n_jobs: int | None = None
@@ -49,7 +54,7 @@ class Learner:
     classifies: ClassVar[bool] = True
     choices: ClassVar[dict[str, tuple[Any, ...]]] = {
         "missing": ("fractional", "learned"),
-        "threshold": ("midpoint", "observed"),
+        "threshold": ("midpoint", "observed", "round"),
     }
 
     def learn(
@@ -85,15 +90,19 @@ class Learner:
             )
             validation = None if X_val is None else encode_sample(sample.schema, X_val, y_val, None, exposure_val)
             cross_validated = pruner is not None and validation is None and pruner.cross_validates(sample)
-            settings = self.settings(sample.schema.classes, sample.totals(), cross_validated)
-            tree = train(sample, validation, settings, pruner, team)
+            classes, totals = sample.schema.classes, sample.totals()
+            rows = totals.sum() if cross_validated else min(totals.sum(), len(sample))
+            pruner = self.settled_pruner(pruner, rows, validation is not None)
+            settings = self.settings(classes, totals, pruner, cross_validated)
+            tree = train(sample, validation, settings, self.decision(classes), pruner, team)
         library = library_of(X)
         return replace(tree, frame_library=library) if library in ("pandas", "pyarrow") else tree
 
     def checked_pruner(self, X_val: Any, y_val: Any) -> Pruner | None:
         """Refuse bad choices, a pruner that does not suit the task, and whatever would have no effect."""
         for name, choices in self.choices.items():
-            check_choice(name, getattr(self, name), choices)
+            if getattr(self, name) is not getattr(type(self), name):
+                check_choice(name, getattr(self, name), choices)
         whole_number("max_bins", self.max_bins, 2)  # allowed in memory, so that one learner serves any table
         refuse_changed(self.unused(), self)
         pruner = as_pruner(self.prune)
@@ -108,16 +117,23 @@ class Learner:
             )
         return pruner
 
+    def settled_pruner(self, pruner: Pruner | None, rows: float, has_validation: bool) -> Pruner | None:
+        return pruner and pruner.settled(self._own_settings()["algorithm"], self.classifies, rows, has_validation)
+
     def unused(self) -> dict[str, str]:
         """The parameters that would have no effect, each with the reason, as `refuse_unused` takes them."""
         return {}
 
-    def settings(self, classes: tuple[Value, ...] | None, totals: np.ndarray, cross_validated: bool) -> Settings:
-        """For a table with these `totals`: the rows of each class, or else of all."""
+    def decision(self, classes: tuple[Value, ...] | None) -> Decision:
+        return Decision()
+
+    def settings(
+        self, classes: tuple[Value, ...] | None, totals: np.ndarray, pruner: Pruner | None, cross_validated: bool
+    ) -> Settings:
+        """For a table with these `totals` (the rows of each class, or else of all), and a settled pruner."""
         rows = float(totals.sum())
         given: dict[str, Any] = {
             "missing": self.missing,
-            "threshold": self.threshold,
             "class_weight": _class_weights(getattr(self, "class_weight", None), classes, totals),
             "seed": _seed(self.random_state),
         }
@@ -128,21 +144,44 @@ class Learner:
             if (value := getattr(self, name, None)) is not None:
                 is_share = non_negative(name, value) < 1 and name.startswith("min_samples")
                 given[name] = float(math.ceil(value * rows) if is_share else value)
-        defaults: dict[str, Any] = self._cross_validated_defaults(rows) if cross_validated else {}
-        return Settings(**defaults | given | self._own_settings())
+        if self.smoothing is not None:
+            given["smoothing"] = float(non_negative("smoothing", self.smoothing))
+        if self.threshold is not None:
+            given["threshold"] = self.threshold
+        return Settings(**self._with_defaults(given | self._own_settings(), totals, pruner, cross_validated))
 
-    def _cross_validated_defaults(self, rows: float) -> dict[str, float]:
-        """What None stands for where cross-validated pruning runs. docs/quality.md has the measurements."""
-        return {}
+    def chosen_params(self, tree: Tree) -> dict[str, Any]:
+        """What the defaults and the held-out rows settled for this learner's tree."""
+        if tree.path is None or tree.path.cv_error is None:
+            return {}
+        alpha = tree.path.alpha[tree.path.chosen or 0]
+        settled = {name: getattr(tree.settings, name) for name in SETTLED_BY_DEFAULTS if getattr(self, name, 0) is None}
+        chosen = {name: value for name, value in settled.items() if value or (name, value) == ("smoothing", 0)}
+        return {"prune": CostComplexity(alpha=alpha, risk=tree.path.risk), **chosen}
+
+    def _with_defaults(
+        self, given: dict[str, Any], totals: np.ndarray, pruner: Pruner | None, cross_validated: bool
+    ) -> dict[str, Any]:
+        """With what None stands for."""
+        return given
 
     def _own_settings(self) -> dict[str, Any]:
         raise NotImplementedError
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class ID3(Learner):
-    criterion: str = "gain"
+class Classification(Learner):
     class_weight: Any = None
+    event: Any = None
+    costs: Any = None
+
+    def decision(self, classes: tuple[Value, ...] | None) -> Decision:
+        return decision_for(classes or (), self.event, self.costs)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ID3(Classification):
+    criterion: str = "gain"
 
     choices = Learner.choices | {"criterion": CLASS_CRITERIA["id3"]}
 
@@ -151,11 +190,10 @@ class ID3(Learner):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class C45(Learner):
+class C45(Classification):
     prune: str | Pruner | None = "ebp"
-    threshold: str = "observed"
+    threshold: str | None = "observed"
     min_samples_leaf: float | None = 2
-    class_weight: Any = None
 
     def _own_settings(self) -> dict[str, Any]:
         return {"algorithm": "c45", "criterion": "filtered_gain_ratio", "categorical_split": "multiway"}
@@ -165,6 +203,7 @@ class C45(Learner):
 class CART(Learner):
     prune: str | Pruner | None = "ccp"
     missing: str = "learned"
+    threshold: str | None = None
     criterion: str = "gini"
     categorical_split: str = "subset"
     category_penalty: float | None = None
@@ -180,6 +219,26 @@ class CART(Learner):
     def unused(self) -> dict[str, str]:
         return {} if self.oblique else {"max_oblique_features": "without {oblique}"}
 
+    def _with_defaults(
+        self, given: dict[str, Any], totals: np.ndarray, pruner: Pruner | None, cross_validated: bool
+    ) -> dict[str, Any]:
+        """docs/quality.md has the reasons and the measurements."""
+        rows, defaults = float(totals.sum()), {"threshold": "midpoint"}
+        if not isinstance(pruner, CostComplexity):
+            return defaults | given
+        if pruner.risk == "combined" and (leaves := given.get("max_leaf_nodes")):
+            given = given | {"max_leaf_nodes": min(SPARE_LEAVES * leaves, LARGEST_LIMIT), "max_pruned_leaves": leaves}
+        penalty = {"category_penalty": 1.0 if self.classifies else 0.5}
+        if pruner.loss == "combined":
+            return {"threshold": "round", "min_samples_leaf": self._least_leaf(totals), **penalty} | given
+        if cross_validated:
+            sizes = {"min_samples_split": 5.0} if self.classifies else {"min_samples_leaf": min(10.0, rows // 20)}
+            return defaults | sizes | penalty | given
+        return defaults | given
+
+    def _least_leaf(self, totals: np.ndarray) -> float:
+        return max(2.0, math.sqrt(totals.sum()) // max(len(totals), 2) ** 2)
+
     def _own_settings(self) -> dict[str, Any]:
         if self.oblique and not OBJECTIVES[self.criterion].has_sums:
             raise HornbeamError(f"Oblique splits cannot be scored by criterion={self.criterion!r}, which has no sums.")
@@ -192,13 +251,8 @@ class CART(Learner):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class CARTClassification(CART):
-    class_weight: Any = None
-
+class CARTClassification(CART, Classification):
     choices = CART.choices | {"criterion": CLASS_CRITERIA["cart"]}
-
-    def _cross_validated_defaults(self, rows: float) -> dict[str, float]:
-        return {"category_penalty": 1.0, "min_samples_split": 5.0}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -207,10 +261,6 @@ class CARTRegression(CART):
 
     classifies = False
     choices = CART.choices | {"criterion": REGRESSION_CRITERIA}
-
-    def _cross_validated_defaults(self, rows: float) -> dict[str, float]:
-        # A mean of fewer than ten rows is mostly noise, but a small table should still be free to have twenty leaves.
-        return {"category_penalty": 0.5, "min_samples_leaf": min(10.0, float(rows // 20))}
 
 
 class Algorithm(NamedTuple):

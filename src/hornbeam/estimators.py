@@ -77,7 +77,7 @@ class TreeEstimator(BaseEstimator):
         self.tree_ = self.learn(
             X, y, sample_weight, exposure=exposure, X_val=X_val, y_val=y_val, exposure_val=exposure_val
         )
-        schema = self.tree_.schema
+        self.chosen_params_, schema = self.chosen_params(self.tree_), self.tree_.schema
         self.n_features_in_ = len(schema.features)
         if schema.named:
             self.feature_names_in_ = np.array(schema.names, object)

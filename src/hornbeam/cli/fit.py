@@ -123,7 +123,11 @@ def _on_cluster(
 
     files = TrainingFiles(file, task=goal.task, criterion=growth.criterion, keep=goal.keep or (), validation=checks)
     # Refusals come before the pass that finds all the classes, which the other options may name.
-    files.check(learner_for(replace(growth, class_weight=None), replace(pruning, priors=None), files.sample))
+    files.check(
+        learner_for(
+            replace(growth, class_weight=None, event=None, costs=None), replace(pruning, priors=None), files.sample
+        )
+    )
     learner = learner_for(growth, pruning, replace(files.sample, y=files.classes))
     with warnings.catch_warnings(record=True) as caught:
         tree = files.learn(learner)

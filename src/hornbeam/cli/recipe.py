@@ -1,6 +1,6 @@
 """The learners' and pruners' parameters as options, and the learner that they describe."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Annotated, Any, Literal
 
@@ -50,7 +50,9 @@ class GrowthOptions:
     missing_rule: Annotated[
         str | None, _growing("Where gaps go: learned, fractional or (cart) surrogate.", metavar="NAME")
     ] = None
-    threshold: Annotated[str | None, _growing("Cut at the midpoint, or at an observed value.", metavar="NAME")] = None
+    threshold: Annotated[
+        str | None, _growing("Cut at the midpoint, or at an observed or round value.", metavar="NAME")
+    ] = None
     categorical_split: Annotated[str | None, _growing("cart: subset or one_vs_rest.", metavar="NAME")] = None
     category_penalty: Annotated[
         float | None, _growing("cart: the handicap of columns with many categories.", min=0, metavar="X")
@@ -61,6 +63,18 @@ class GrowthOptions:
     ] = None
     class_weight: Annotated[
         list[str] | None, _growing("Such as bad=5 (repeatable), or 'balanced'.", metavar="CLASS=X")
+    ] = None
+    event: Annotated[
+        str | None, typer.Option(help="The class of interest; of two, the rarer by default.", metavar="CLASS")
+    ] = None
+    costs: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--cost", help="Of missing a class (bad=5), or of one mistake (bad:good=5). Repeatable.", metavar="CLASS=X"
+        ),
+    ] = None
+    smoothing: Annotated[
+        float | None, _growing("Rows at the parent's prediction that each node adds.", min=0, metavar="N")
     ] = None
     n_jobs: Annotated[int | None, _growing("Threads; all cores by default.", metavar="N")] = None
     random_state: Annotated[
@@ -82,9 +96,9 @@ class PruningOptions:
     ] = None
     alpha: Annotated[float | None, _pruning("ccp, entropy_loss: the price of a leaf.", min=0, metavar="X")] = None
     cv: Annotated[int | None, _pruning("ccp: the folds that choose alpha (10).", min=2, metavar="N")] = None
-    rule: Annotated[Literal["min", "1se"] | None, _pruning("ccp: 1se prefers a smaller tree.")] = None
-    risk: Annotated[Literal["impurity", "error"] | None, _pruning("ccp: the cost on training rows.")] = None
-    loss: Annotated[Literal["error", "brier"] | None, _pruning("ccp: the cost on held-out rows.")] = None
+    rule: Annotated[Literal["min", "near", "1se"] | None, _pruning("ccp: 1se prefers a smaller tree.")] = None
+    risk: Annotated[Literal["impurity", "error", "combined"] | None, _pruning("ccp: the cost on training rows.")] = None
+    loss: Annotated[Literal["error", "brier", "combined"] | None, _pruning("ccp: the cost on held-out rows.")] = None
     confidence: Annotated[float | None, _pruning("ebp: smaller prunes more (0.25).", metavar="X")] = None
     raising: Annotated[bool | None, _pruning("ebp: raise subtrees (yes).", "--raising/--no-raising")] = None
     ties: Annotated[Literal["prune", "keep"] | None, _pruning("rep: what to do where errors are equal.")] = None
@@ -116,6 +130,10 @@ def make_learner(
     if growth.class_weight:
         balanced = growth.class_weight == ["balanced"]
         given["class_weight"] = "balanced" if balanced else _class_weights(growth.class_weight, rows)
+    if growth.event is not None:
+        given["event"] = find_class(growth.event, _classes(rows))
+    if growth.costs:
+        given["costs"] = _costs(growth.costs, rows)
     learner = kind(**given, prune=_make_pruner(pruning, str(kind.prune or "none"), rows, validates))
     refuse_unused(learner.unused(), given, flag)
     return learner
@@ -154,9 +172,26 @@ def _class_weights(entries: Sequence[str], rows: TrainingRows) -> dict[Any, floa
     return dict.fromkeys(rows.y.unique(), 1.0) | _by_class("class_weight", entries, rows)
 
 
-def _by_class(parameter: str, entries: Sequence[str], rows: TrainingRows) -> dict[Any, float]:
+def _classes(rows: TrainingRows) -> list[Any]:
+    return rows.y.unique().sort().to_list()
+
+
+def _costs(entries: Sequence[str], rows: TrainingRows) -> dict[Any, float]:
+    def find(name: str, classes: list[Any]) -> Any:
+        """A class may itself hold a colon."""
+        actual, colon, predicted = name.partition(":")
+        if not colon or name in classes:
+            return find_class(name, classes)
+        return find_class(actual, classes), find_class(predicted, classes)
+
+    return _by_class("cost", entries, rows, find)
+
+
+def _by_class(
+    parameter: str, entries: Sequence[str], rows: TrainingRows, find: Callable[[str, list[Any]], Any] = find_class
+) -> dict[Any, float]:
     """Entries such as bad=5. A class may itself hold an equals sign, as <=50K does."""
-    classes = rows.y.unique().sort().to_list()
+    classes = _classes(rows)
     numbers: dict[Any, float] = {}
     for entry in entries:
         name, sign, number = entry.rpartition("=")
@@ -164,7 +199,7 @@ def _by_class(parameter: str, entries: Sequence[str], rows: TrainingRows) -> dic
             value = float(number if sign else "")
         except ValueError:
             raise HornbeamError(f"{flag(parameter)} takes CLASS=NUMBER, not {quoted(entry)}.") from None
-        label = find_class(name, classes)
+        label = find(name, classes)
         if label in numbers:
             raise HornbeamError(f"{flag(parameter)} names {quoted(name)} twice.")
         numbers[label] = value

@@ -26,7 +26,11 @@ def learn_features(
     forced = _positions(categorical, names)
     whole = not forced and (source.is_array or math.prod(source.shape) < SMALL_FRAME)
     if whole and (numbers := source.numbers()) is not None:
-        return tuple(Feature(name, "number") for name in names), Table((numbers if rows is None else numbers[rows]).T)
+        numbers = numbers if rows is None else numbers[rows]
+        gaps = np.isnan(numbers).any(axis=0).tolist() if _has_gaps(numbers) else [False] * len(names)
+        return tuple(Feature(name, "number", has_gaps=own) for name, own in zip(names, gaps, strict=True)), Table(
+            numbers.T
+        )
 
     def learn(j: int) -> tuple[Feature, np.ndarray]:
         column = source.column(j) if rows is None else source.column(j).take(rows)
@@ -37,13 +41,17 @@ def learn_features(
                     f"Column {names[j]!r} has {len(categories):,} categories; the limit is {MAX_CATEGORIES:,}. "
                     "If it identifies rows, leave it out."
                 )
-            return Feature(names[j], "category", categories, column.ordered), codes
+            return Feature(names[j], "category", categories, column.ordered, _has_gaps(codes)), codes
         if column.kind is None:
             raise _mixed_column(names[j], column)
-        return Feature(names[j], column.kind), column.values
+        return Feature(names[j], column.kind, has_gaps=_has_gaps(column.values)), column.values
 
     features, columns = zip(*team.map(learn, range(len(names))), strict=True)
     return features, Table(list(columns))
+
+
+def _has_gaps(numbers: np.ndarray) -> bool:
+    return numbers.dtype.kind == "f" and math.isnan(numbers.min())
 
 
 def learn_levels(column: Column, dtype: type) -> tuple[tuple[Value, ...], np.ndarray]:

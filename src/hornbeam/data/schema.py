@@ -19,6 +19,7 @@ class Feature(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
     kind: Kind
     categories: tuple[Value, ...] = ()
     ordered: bool = False
+    has_gaps: bool = False  # in training
 
 
 class Schema(msgspec.Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True):

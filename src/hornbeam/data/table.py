@@ -83,7 +83,12 @@ def routable(numbers: np.ndarray) -> np.ndarray:
     flags = numbers.flags
     if numbers.dtype not in (np.float64, np.float32) or not (flags.c_contiguous or flags.f_contiguous):
         numbers = numbers.astype(np.float64)
-    view = numbers.view()
+    return frozen_view(numbers)
+
+
+def frozen_view(array: np.ndarray) -> np.ndarray:
+    """Kernels are compiled apart for arrays that can be written and those that cannot."""
+    view = array.view()
     view.setflags(write=False)
     return view
 

@@ -6,19 +6,22 @@ from hornbeam.grow.grower import Grower
 from hornbeam.prune.pruner import Evidence, Pruner
 from hornbeam.prune.regrowing import regrower
 from hornbeam.runtime.threads import Team
+from hornbeam.tree.decision import Decision
 from hornbeam.tree.settings import Settings
 from hornbeam.tree.tree import Tree
 
 
-def train(sample: Sample, validation: Sample | None, settings: Settings, pruner: Pruner | None, team: Team) -> Tree:
+def train(
+    sample: Sample, validation: Sample | None, settings: Settings, decision: Decision, pruner: Pruner | None, team: Team
+) -> Tree:
     objective = settings.objective(sample.schema)
     for rows in filter(None, (sample, validation)):
         objective.check_rows(rows)
     if pruner is None:
-        return Grower(sample, settings, team).grow(team, last=True)
+        return Grower(sample, settings, team).grow(team, last=True).deciding(decision)
     if pruner.needs_validation and validation is None:
         sample, validation = hold_out(sample, settings.seed)
     grower = Grower(sample, settings, team)
     regrows = validation is None and pruner.cross_validates(sample)
-    tree = grower.grow(team, last=not regrows)
-    return pruner.judge(tree, Evidence(sample, validation, regrower(grower, team), team=team)).pruned()
+    tree = grower.grow(team, last=not regrows).deciding(decision)
+    return pruner.verdict(tree, Evidence(sample, validation, regrower(grower, team), team=team)).pruned()

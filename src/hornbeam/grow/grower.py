@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +59,9 @@ class Grower:
         """The tree of all rows, or of those that the mask keeps. The `last` tree may use up the sort."""
         growth = self.open([OpenNode(None if keep is None else np.flatnonzero(keep))], team, last=last)
         growth.run(team)
-        grown = growth.record.finish(self.settings, self.place_cuts, self.settings.max_leaf_nodes)
+        # A fold's cuts are never read, and rounding them would tie the pruning to each column's unit.
+        rule = "midpoint" if keep is not None and self.settings.threshold == "round" else self.settings.threshold
+        grown = growth.record.finish(self.settings, partial(self._place_cuts, rule), self.settings.max_leaf_nodes)
         return grown.to_tree(self.sample.schema, self.settings, self.objective)
 
     def grow_from(self, tree: Tree, contexts: Mapping[int, Context], team: Team = ALONE) -> Tree:
@@ -73,7 +76,8 @@ class Grower:
             max_leaves -= tree.n_leaves - int(leaf_sums(tree.nodes, np.ones(tree.n_nodes))[nodes].sum())
         growth = self.open(open_nodes, team, total_weight=tree.weight.item(0), max_leaves=max_leaves)
         growth.run(team)
-        routes, summary, cut = growth.record.finish(self.settings, self.place_cuts, max_leaves, len(nodes))
+        place_cuts = partial(self._place_cuts, self.settings.threshold)
+        routes, summary, cut = growth.record.finish(self.settings, place_cuts, max_leaves, len(nodes))
         return graft(tree, nodes, routes, summary._replace(impurity=self.objective.unscaled(summary.impurity)), cut)
 
     def open(
@@ -102,11 +106,9 @@ class Grower:
             self.setup, start, total_weight, self.settings.max_leaf_nodes if max_leaves is None else max_leaves
         )
 
-    def place_cuts(self, features: np.ndarray, *ends: np.ndarray) -> np.ndarray:
+    def _place_cuts(self, rule: str, features: np.ndarray, *ends: np.ndarray) -> np.ndarray:
         low, high = (neighbour_values(self.sample, self.columns, features, end) for end in ends)
-        return place_thresholds(
-            self.sample.schema, self.sample.table.columns, features, low, high, self.settings.threshold
-        )
+        return place_thresholds(self.sample.schema, self.sample.table.columns, features, low, high, rule)
 
     def _run_of(self, node: OpenNode) -> tuple[np.ndarray, np.ndarray]:
         """The node's rows, and their weights."""

@@ -19,10 +19,10 @@ DATE_UNITS = (1, 1_000, 1_000_000, 60_000_000, 3_600_000_000, MICROSECONDS_A_DAY
 def place_thresholds(
     schema: Schema, columns: Any, features: np.ndarray, low: np.ndarray, high: np.ndarray, rule: str
 ) -> np.ndarray:
-    """`columns` has each feature's training values, from which the "observed" rule takes its thresholds."""
+    """`columns` has each feature's training values, which the "observed" and "round" rules look at."""
     observed = rule == "observed"
     thresholds = short_midpoints(low, high)
-    if observed or not schema.all_numbers:
+    if rule != "midpoint" or not schema.all_numbers:
         for feature, cuts in group_by(features):
             kind = schema.features[feature].kind
             if kind == "category":
@@ -32,6 +32,9 @@ def place_thresholds(
                 thresholds[cuts] = np.where(np.isfinite(seen), seen, thresholds[cuts])
             elif kind == "date":
                 thresholds[cuts] = date_midpoints(low[cuts], high[cuts])
+            elif rule == "round":
+                is_whole = _are_whole(low[cuts]) and _are_whole(columns[feature])
+                thresholds[cuts] = round_numbers(low[cuts], high[cuts], is_whole, thresholds[cuts])
     return thresholds
 
 
@@ -42,6 +45,17 @@ def short_midpoints(low: np.ndarray, high: np.ndarray) -> np.ndarray:
         for i in np.flatnonzero(np.isnan(thresholds)):
             thresholds[i] = _shorten_by_text(float(low[i]), float(high[i]))
     return thresholds
+
+
+def round_numbers(low: np.ndarray, high: np.ndarray, is_whole: bool, otherwise: np.ndarray) -> np.ndarray:
+    """The roundest in the middle half of each gap. Where no value can fall between whole numbers, anywhere in it."""
+    thresholds = otherwise.copy()
+    _round_cuts(low, high, is_whole, thresholds)
+    return thresholds
+
+
+def _are_whole(values: np.ndarray) -> bool:
+    return not (np.floor(values) < values).any()
 
 
 def observed_values(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
@@ -98,6 +112,22 @@ def _shorten_exactly(low: np.ndarray, high: np.ndarray, thresholds: np.ndarray) 
         thresholds[i] = short_midpoint(low[i], high[i])
         n_left += int(math.isnan(thresholds[i]))
     return n_left
+
+
+@kernel
+def _round_cuts(low: np.ndarray, high: np.ndarray, is_whole: bool, thresholds: np.ndarray) -> None:
+    """Multiples of 10, then of 5, of 1, of 0.5 and so on. Of several, the nearest to the middle."""
+    for i in range(len(low)):
+        margin = high[i] / 4 - low[i] / 4
+        least, most = (low[i], high[i] - 1) if is_whole else (low[i] + margin, high[i] - margin)
+        size, middle = max(abs(low[i]), abs(high[i])), least / 2 + most / 2
+        leading = math.floor(math.log10(size)) + 1 if 1e-20 < size < 1e15 else -len(EXACT_POWERS)
+        for step in range(2 * leading, 2 * max(leading - 15, -len(EXACT_POWERS) + 2), -1):
+            halves = 1 + step % 2
+            rounded = round_to_power(middle * halves, (step + 1) // 2) / halves + 0.0  # never -0
+            if least <= rounded <= most and low[i] <= rounded < high[i]:
+                thresholds[i] = rounded
+                break
 
 
 def _shorten_by_text(low: float, high: float) -> float:

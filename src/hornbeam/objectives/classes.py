@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hornbeam.data.schema import Value
-from hornbeam.data.table import NO_GROUP, Sample
+from hornbeam.data.table import NO_GROUP, Sample, frozen_view
 from hornbeam.data.wording import category_text, rows_text, share_text
 from hornbeam.objectives.base.criterion import (
     FLAG_BITS,
@@ -19,12 +19,31 @@ from hornbeam.objectives.base.criterion import (
     clear,
     weight_at,
 )
-from hornbeam.objectives.base.objective import UPPER_QUANTILE, Groups, NodeFigures, Objective, Summary, ratio
+from hornbeam.objectives.base.objective import (
+    LOSS,
+    NATS,
+    SQUARE,
+    UPPER_QUANTILE,
+    Groups,
+    Loss,
+    NodeFigures,
+    Objective,
+    Predictions,
+    Summary,
+    Visits,
+    ratio,
+)
 from hornbeam.objectives.base.screen import SCREEN_MARGIN, Screen, Side, skip_by_totals
 from hornbeam.runtime.jit import inlined, kernel, method
 
 GINI, ENTROPY = 0, 1
 IMPURITIES = {"gini": GINI, "entropy": ENTROPY, "gain": ENTROPY, "gain_ratio": ENTROPY, "filtered_gain_ratio": ENTROPY}
+
+# The "combined" loss is the log loss plus so many for each mistake. Either alone would cost accuracy, or the ranking.
+NATS_A_MISTAKE = 2.0
+LEAST_PROBABILITY = 1e-6
+ERROR, BRIER, COMBINED = range(3)
+LOSSES = {"error": ERROR, "brier": BRIER, "combined": COMBINED}
 
 MAX_CLASSES_SHOWN = 4
 POWER_STEPS = 12
@@ -68,9 +87,6 @@ class ClassCriterion(Criterion, ClassWeights):
     def add_up(self, rows: NodeRows, stats: np.ndarray, sums: np.ndarray) -> tuple[float, float, float]:
         self.narrow(stats, stats, sums)
         return self.size(stats), self.mass(stats), self.impurity(stats)
-
-    def held_out_loss(self, table: np.ndarray, node: int, target: float, exposure: float) -> float:
-        return table[node, int(target)]
 
     def narrow(self, stats: np.ndarray, whole: np.ndarray, in_use: np.ndarray) -> int:
         count = 0
@@ -232,6 +248,7 @@ class Classes(Objective):
     classifies = sums_are_stats = True
     estimate_name = "rate"
     loss_name = "error per row"
+    smoothings = (1.0, 4.0, 16.0, 64.0)
 
     criterion: ClassCriterion
 
@@ -276,12 +293,18 @@ class Classes(Objective):
         class_mass = self.class_mass(summary.stats)
         return np.maximum(class_mass.sum(axis=1) - class_mass.max(axis=1), 0.0)
 
-    def loss_table(self, values: np.ndarray, labels: np.ndarray, loss: str) -> np.ndarray:
-        """Each node's "error" or "brier" loss on each class, and last on any that training never saw."""
-        shares = np.pad(values, ((0, 0), (0, 1)))
-        if loss == "brier":
-            return 1 - 2 * shares + (shares**2).sum(axis=1, keepdims=True)
-        return (np.arange(shares.shape[1]) != labels[:, None]).astype(np.float64)
+    def training_losses(self, summary: Summary, predictions: Predictions, loss: Loss) -> np.ndarray:
+        return _charges(self.class_mass(summary.stats), predictions, loss)[:, LOSS]
+
+    def held_out_losses(self, sample: Sample, visits: Visits, tried: list[Predictions], loss: Loss) -> np.ndarray:
+        held = NodeRows(sample.target, self.loss_weights(sample), sample.exposure)
+        counts = np.zeros((len(tried[0].values), self.n_stats + 1))
+        for rows, nodes, shares in visits:
+            _count_visits(held, rows, nodes, shares, counts)
+        return np.array([_charges(counts, predictions, loss) for predictions in tried])
+
+    def log_losses(self, sums: np.ndarray, weight: float) -> np.ndarray:
+        return sums[:, NATS]
 
     def loss_weights(self, sample: Sample) -> np.ndarray:
         return sample.row_weights() * np.append(self.criterion.class_weight, 1.0)[sample.target.astype(np.intp)]
@@ -346,6 +369,12 @@ class Classes(Objective):
         }
 
 
+def _charges(counts: np.ndarray, predictions: Predictions, loss: Loss) -> np.ndarray:
+    sums, (values, labels) = np.zeros((len(counts), 3)), map(frozen_view, predictions)
+    _charge(frozen_view(counts), values, labels, LOSSES[loss.kind], loss.costs, sums)
+    return sums
+
+
 @inlined
 def information(part: float, whole: float) -> float:
     """One term of an entropy in bits, times `whole`."""
@@ -380,6 +409,36 @@ def _expand(screen: ClassScreen, class_weight: np.ndarray, left: np.ndarray) -> 
 def _is_hopeful(screen: ClassScreen, mass: float, squares: float, cross: float, best: float) -> bool:
     spread = squares * CANCELLATION_MARGIN - mass * (2 * cross - mass * screen.share_squares)
     return spread >= best * screen.per_gain * mass * (screen.whole - mass)
+
+
+@kernel
+def _count_visits(held: NodeRows, rows: np.ndarray, nodes: np.ndarray, shares: np.ndarray, counts: np.ndarray) -> None:
+    for i in range(len(rows)):
+        counts[nodes[i], int(held.target[rows[i]])] += shares[i] * held.weights[rows[i]]
+
+
+@kernel
+def _charge(
+    counts: np.ndarray, values: np.ndarray, labels: np.ndarray, kind: int, costs: np.ndarray, sums: np.ndarray
+) -> None:
+    """`counts` may have a last class that training never saw. Any prediction for it is a plain mistake."""
+    n_classes = values.shape[1]
+    for node in range(len(counts)):
+        squares = 0.0
+        for k in range(n_classes if kind == BRIER else 0):
+            squares += values[node, k] ** 2
+        for k in range(counts.shape[1]):
+            if counts[node, k] > 0:
+                probability = values[node, k] if k < n_classes else 0.0
+                loss = costs[k, labels[node]] if k < len(costs) else 1.0 * (k != labels[node])
+                if kind == BRIER:
+                    loss = 1 - 2 * probability + squares
+                elif kind == COMBINED:
+                    nats = -math.log(max(probability, LEAST_PROBABILITY))
+                    loss = nats + NATS_A_MISTAKE * loss
+                    sums[node, NATS] += counts[node, k] * nats
+                sums[node, LOSS] += counts[node, k] * loss
+                sums[node, SQUARE] += counts[node, k] * loss * loss
 
 
 @kernel

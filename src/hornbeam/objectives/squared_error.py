@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from hornbeam.objectives.base.mean import Mean, MeanCriterion
-from hornbeam.objectives.base.objective import NodeFigures
+from hornbeam.objectives.base.objective import NodeFigures, Summary
 from hornbeam.objectives.base.regression import MASS, TOTAL
 
 
@@ -54,5 +54,17 @@ class SquaredError(Mean):
     def unscaled(self, impurity: Any) -> Any:
         return impurity / self.criterion.scale / self.criterion.scale
 
+    def outlier_bounds(self, leaves: Summary, few_rows: float) -> tuple[float, float]:
+        """The range of the leaves' rows, but for the few most extreme, and as much again on either side."""
+        means, reach = leaves.stats[:, 0], 2 * np.sqrt(leaves.impurity / np.maximum(leaves.weight, 1.0))
+        low, high = (sign * _top(sign * means + reach, leaves.weight, few_rows) for sign in (-1, 1))
+        return (2 * low - high, 2 * high - low) if low < high else (-np.inf, np.inf)
+
     def details(self, node: NodeFigures) -> dict[str, float]:
         return {"sd": math.sqrt(node.impurity)}
+
+
+def _top(values: np.ndarray, weights: np.ndarray, skipped: float) -> float:
+    """The highest value, once the highest of so much weight are passed over."""
+    order = np.argsort(-values)
+    return values.item(order[np.searchsorted(np.cumsum(weights[order[:-1]]), skipped, side="right")])

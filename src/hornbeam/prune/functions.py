@@ -14,7 +14,7 @@ from hornbeam.prune import CostComplexity, EarlyStopping, as_pruner
 from hornbeam.prune.cost_complexity import DEFAULT_FOLDS, path_of
 from hornbeam.prune.pruner import Evidence, Verdict
 from hornbeam.prune.regrowing import regrower
-from hornbeam.prune.weakest_link import weakest_links
+from hornbeam.prune.subtrees import Subtrees
 from hornbeam.runtime import jit
 from hornbeam.runtime.threads import Team, count_threads
 from hornbeam.tree.compact import compact
@@ -69,22 +69,24 @@ def pruning_steps(
 
 
 def pruning_path(model: Any) -> Any:
-    """The nested subtrees of cost-complexity pruning: `alpha`, `n_leaves`, `cost`, and any `cv_error` and `cv_se`.
+    """The nested subtrees of cost-complexity pruning: `alpha`, `n_leaves`, `cost`, any `cv_error` and `cv_se`, and
+    the name of the `risk` of which `alpha` and `cost` are amounts.
 
     This is the table from which "ccp" chose, if it pruned the model, and else the path of the tree as it stands.
     """
     tree = tree_of(model)
     path = stored_or_own_path(tree)
     names = ("alpha", "n_leaves", "cost", "cv_error", "cv_se")
-    return frame_like(tree.frame_library, {name: list(getattr(path, name)) for name in names if getattr(path, name)})
+    columns = {name: list(getattr(path, name)) for name in names if getattr(path, name)}
+    return frame_like(tree.frame_library, columns | {"risk": [path.risk] * len(path.alpha)})
 
 
 def stored_or_own_path(tree: Tree) -> PruningPath:
     if tree.path:
         return tree.path
     jit.expect(tree.n_nodes * 4 * UNCOMPILED_SECONDS_A_STEP)
-    risk = CostComplexity().node_risks(tree)
-    return path_of(weakest_links(tree, risk), risk)
+    subtrees = Subtrees(tree, "impurity", [])
+    return path_of(subtrees.sequences[0], subtrees.risks[0])
 
 
 def _judge(
@@ -103,18 +105,19 @@ def _judge(
         raise HornbeamError("Pass X with y, and X_val with y_val.")
     jit.expect(tree.n_nodes * 4 * UNCOMPILED_SECONDS_A_STEP)
     validation = None if X_val is None else tree.labelled(*validation_rows)
+    pruner = pruner.settled(tree.settings.algorithm, tree.is_classifier, tree.weight[0], validation is not None)
     lacks_validation = pruner.needs_validation and validation is None
     if X is None or not (lacks_validation or pruner.reads_training(validation is not None)):
-        return pruner.judge(tree, Evidence(None, validation))
+        return pruner.verdict(tree, Evidence(None, validation))
     training, held = _grown_and_held(tree, tree.labelled(*rows))
     if pruner.cross_validates(training):
         expect_growth(*training.table.shape, DEFAULT_FOLDS + 1)
     with Team(count_threads(getattr(model, "n_jobs", None))) as team:
         if not pruner.cross_validates(training):
             validation = held if lacks_validation else validation
-            return pruner.judge(tree, Evidence(training, validation, shows_working=shows_working, team=team))
+            return pruner.verdict(tree, Evidence(training, validation, shows_working=shows_working, team=team))
         grower = Grower(training, tree.settings, team)
-        return pruner.judge(tree, Evidence(training, None, regrower(grower, team), grower.grow(team)))
+        return pruner.verdict(tree, Evidence(training, None, regrower(grower, team), grower.grow(team)))
 
 
 def _grown_and_held(tree: Tree, rows: Sample) -> tuple[Sample, Sample | None]:

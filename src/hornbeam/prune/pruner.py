@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from msgspec import structs
 
 from hornbeam.checks import refuse_changed
 from hornbeam.data.folds import Fold
@@ -14,6 +15,7 @@ from hornbeam.errors import HornbeamError, check_choice
 from hornbeam.prune.held_out import RemoteRows
 from hornbeam.runtime.threads import ALONE, Team
 from hornbeam.tree.compact import compact
+from hornbeam.tree.settings import Settings
 from hornbeam.tree.tree import Tree
 
 # Grows a tree on each fold, and returns what the function makes of each tree and its test rows.
@@ -52,6 +54,8 @@ class Pruner(ABC):
     name: ClassVar[str]
     # Whether it needs rows that the tree was not grown on, so that `fit` holds some out if it is given none.
     needs_validation: ClassVar[bool] = False
+    # Whether it charges each mistake its own cost. Any other sees the costs as class weights.
+    reads_costs: ClassVar[bool] = False
     # Why the method has no meaning for a regression tree, if it has none.
     why_not_regression: ClassVar[str] = ""
 
@@ -81,8 +85,22 @@ class Pruner(ABC):
         """Whether it regrows the tree on folds, when it has no validation rows."""
         return False
 
+    def settled(self, algorithm: str, is_classifier: bool, rows: float, has_validation: bool) -> Self:
+        """With the settings that were left open filled in, for such a tree."""
+        return self
+
     @abstractmethod
     def judge(self, tree: Tree, evidence: Evidence) -> Verdict: ...
+
+    def verdict(self, tree: Tree, evidence: Evidence) -> Verdict:
+        """As `judge`, for a tree that may have costs."""
+        if self.reads_costs or not tree.decision.has_costs:
+            return self.judge(tree, evidence)
+        weights = tree.class_weight * tree.decision.matrix(len(tree.classes)).max(axis=1)
+        weights *= tree.weight[0] / (tree.stats[0] @ weights or 1.0)
+        weighted = _with_settings(tree, structs.replace(tree.settings, class_weight=tuple(weights.tolist())))
+        verdict = self.judge(weighted, evidence)
+        return replace(verdict, tree=_with_settings(verdict.tree, tree.settings))
 
     # With these two, a scikit-learn search can tune prune__alpha and the like.
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -93,6 +111,11 @@ class Pruner(ABC):
             check_choice(f"A setting of {type(self).__name__}", name, self.get_params())
             setattr(self, name, value)
         return self
+
+
+def _with_settings(tree: Tree, settings: Settings) -> Tree:
+    tree = replace(tree, settings=settings)
+    return tree.recounted(tree.objective.from_sums(tree.stats, tree.summary))
 
 
 def training_errors(tree: Tree) -> np.ndarray:

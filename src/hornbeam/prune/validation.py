@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hornbeam.errors import HornbeamError, check_choice
-from hornbeam.prune.held_out import held_out_losses
+from hornbeam.objectives.base.objective import LOSS
+from hornbeam.prune.held_out import held_out_losses, loss_of, own_predictions
 from hornbeam.prune.pruner import Evidence, Pruner, Verdict
 from hornbeam.tree.sums import SAME_COST, cheapest_subtrees, child_sums
 from hornbeam.tree.tree import Tree
@@ -21,6 +22,7 @@ class ReducedError(Pruner):
     ties: str = "prune"
 
     name = "rep"
+    reads_costs = True
     needs_validation = True
 
     def check(self) -> None:
@@ -37,6 +39,7 @@ class EarlyStopping(Pruner):
     """Pre-pruning: split a node only if its children, as leaves, do strictly better on the validation rows."""
 
     name = "early"
+    reads_costs = True
     needs_validation = True
 
     def judge(self, tree: Tree, evidence: Evidence) -> Verdict:
@@ -49,4 +52,4 @@ class EarlyStopping(Pruner):
 def _validation_errors(tree: Tree, evidence: Evidence) -> np.ndarray:
     if evidence.validation is None:
         raise HornbeamError("This method needs rows that the tree was not grown on: pass X_val and y_val.")
-    return held_out_losses(tree, evidence.validation).total
+    return held_out_losses(tree, evidence.validation, [own_predictions(tree)], loss_of(tree, "error")).sums[0, :, LOSS]

@@ -44,15 +44,49 @@ class Sequence(NamedTuple):
 
 
 def weakest_links(tree: Tree, risk: np.ndarray) -> Sequence:
-    n_nodes = tree.n_nodes
-    strength, goes_at = np.zeros(n_nodes), np.empty(n_nodes)
-    _measure_links(tree.nodes, risk, strength, np.empty((n_nodes, 2)), np.full((n_nodes, 3), EMPTY), goes_at)
+    strength, goes_at = _strengths(tree, risk)
     distinct, ranks = np.unique(goes_at, return_inverse=True)
     is_new = np.append(True, distinct[1:] > distinct[:-1] * (1 + SAME_ALPHA))
     leaf_from = (np.cumsum(is_new) - 1)[ranks]
     leaf_until = leaf_from[tree.nodes["parent"]]
     leaf_until[0] = is_new.sum()
     return Sequence(distinct[is_new], strength, leaf_from, leaf_until)
+
+
+def totals_at(tree: Tree, risk: np.ndarray, alphas: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each of the rising `alphas`, the sums of the nodes' lines of `values` over the best subtree's leaves."""
+    totals = np.zeros((len(alphas) + 1, values.shape[1]))
+    _total_leaves(tree.nodes, _strengths(tree, risk)[1], alphas, values, totals)
+    return totals[:-1]
+
+
+def _strengths(tree: Tree, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By node, the least alpha at which it is better as a leaf, and the least at which it or an ancestor is."""
+    n_nodes = tree.n_nodes
+    strength, goes_at = np.zeros(n_nodes), np.empty(n_nodes)
+    _measure_links(tree.nodes, risk, strength, np.empty((n_nodes, 2)), np.full((n_nodes, 3), EMPTY), goes_at)
+    return strength, goes_at
+
+
+@kernel
+def _total_leaves(
+    nodes: np.ndarray, goes_at: np.ndarray, alphas: np.ndarray, values: np.ndarray, totals: np.ndarray
+) -> None:
+    """A node is a leaf from the alpha at which it goes until its parent does. `goes_at` becomes places in `alphas`."""
+    for node in range(len(nodes)):
+        first, count = 0, len(alphas) if goes_at[node] > 0 else 0
+        while count:
+            half = count // 2
+            is_kept = alphas[first + half] * (1 + SAME_ALPHA / 2) < goes_at[node]
+            first, count = (first + half + 1, count - half - 1) if is_kept else (first, half)
+        goes_at[node] = first
+        stop = int(goes_at[nodes[node]["parent"]]) if node else len(alphas)
+        for k in range(values.shape[1] if first < stop else 0):
+            totals[first, k] += values[node, k]
+            totals[stop, k] -= values[node, k]
+    for i in range(1, len(totals)):
+        for k in range(values.shape[1]):
+            totals[i, k] += totals[i - 1, k]
 
 
 @kernel

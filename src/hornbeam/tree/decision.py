@@ -1,13 +1,18 @@
 """The one rule by which a classifier's probabilities become a class."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
+from hornbeam.checks import non_negative
+from hornbeam.data.column import plain
+from hornbeam.data.schema import Value
+from hornbeam.errors import HornbeamError, suggestion
 from hornbeam.tree.settings import Count
 
-Cost = Annotated[float, msgspec.Meta(ge=0, le=1e100)]
+MAX_COST = 1e100
+Cost = Annotated[float, msgspec.Meta(ge=0, le=MAX_COST)]
 
 
 class Decision(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -17,7 +22,7 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     By default every mistake costs 1, so that the scores are the probabilities themselves.
     """
 
-    tie_winner: Count | None = None  # after it, ties go to the first class
+    tie_winner: Count | None = None  # the event, if one was named; after it, ties go to the first class
     costs: tuple[Cost, ...] = ()  # by actual class, of predicting any other
     pair_costs: tuple[tuple[Count, Count, Cost], ...] = ()  # (actual, predicted, cost), where that differs
 
@@ -37,6 +42,15 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
             savings[predicted][actual] = costs[actual] - cost
         return [sorted(own.items()) for own in savings]
 
+    def matrix(self, n_classes: int) -> np.ndarray:
+        """Actual × predicted, scaled so that a class's worst mistake costs 1 on average. Empty without costs."""
+        if not self.has_costs:
+            return np.empty((0, 0))
+        costs = np.array(self.costs or np.ones(n_classes))[:, None] * (1 - np.eye(n_classes))
+        for actual, predicted, cost in self.pair_costs:
+            costs[actual, predicted] = cost
+        return costs / (costs.max(axis=1).mean() or 1.0)
+
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
         """The class for each line of probabilities, as `predict_proba` rounds them."""
         scores, n_classes = probabilities, probabilities.shape[1]
@@ -47,3 +61,30 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
         if self.tie_winner is not None:
             labels[scores[:, self.tie_winner] == scores.max(axis=1)] = self.tie_winner
         return labels
+
+
+def decision_for(classes: tuple[Value, ...], event: Any, costs: Any) -> Decision:
+    """From the parameters, which name classes by their labels."""
+    winner = None if event is None else _index(classes, event, "event")
+    if costs is None:
+        return Decision(winner)
+    if not hasattr(costs, "items"):
+        raise HornbeamError(f"costs must be a dict, such as {{{classes[0]!r}: 5}}, not {costs!r}.")
+    by_actual, pairs = [1.0] * len(classes), []
+    for key, given in costs.items():
+        if (cost := float(non_negative(f"The cost of {key!r}", given))) > MAX_COST:
+            raise HornbeamError(f"The cost of {key!r} must be at most {MAX_COST:g}.")
+        if isinstance(key, tuple) and len(key) == 2:
+            pairs.append((_index(classes, key[0], "costs"), _index(classes, key[1], "costs"), cost))
+        else:
+            by_actual[_index(classes, key, "costs")] = cost
+    decision = Decision(winner, tuple(by_actual) if set(by_actual) != {1} else (), tuple(sorted(pairs)))
+    if decision.has_costs and not decision.matrix(len(classes)).any():
+        raise HornbeamError("costs makes every mistake free.")
+    return decision
+
+
+def _index(classes: tuple[Value, ...], label: Any, parameter: str) -> int:
+    if plain(label) not in classes:
+        raise HornbeamError(f"{parameter} names {label!r}, which is not a class.{suggestion(label, classes)}")
+    return classes.index(plain(label))

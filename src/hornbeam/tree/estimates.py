@@ -2,15 +2,44 @@
 
 import numpy as np
 
+from hornbeam.data.table import frozen_view
 from hornbeam.objectives.base.objective import Objective, Summary
+from hornbeam.runtime.jit import kernel
 
 
-def estimate(objective: Objective, nodes: np.ndarray, summary: Summary) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's impurity per row, and its values. A node whose rows tell nothing follows its parent."""
-    mass, values = objective.mass(summary.weight, summary.stats), objective.best_values(summary.weight, summary.stats)
-    if np.isnan(values[:, 0]).any():
-        source = np.where(np.isnan(values[:, 0]), np.maximum(nodes["parent"], 0), np.arange(len(nodes)))
-        while (source != source[source]).any():
-            source = source[source]
-        values, mass = np.nan_to_num(values[source]), np.where(mass > 0, mass, 1.0)
-    return objective.unscaled(summary.impurity / mass), values
+def estimate(
+    objective: Objective, nodes: np.ndarray, summary: Summary, smoothing: float | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's impurity per row, and its values."""
+    mass = objective.mass(summary.weight, summary.stats)
+    (values,) = smoothed_values(objective, nodes, summary, [smoothing or 0.0])
+    return objective.unscaled(summary.impurity / np.where(mass > 0, mass, 1.0)), values
+
+
+def smoothed_values(
+    objective: Objective, nodes: np.ndarray, summary: Summary, amounts: list[float]
+) -> list[np.ndarray]:
+    """For each amount, every node's values as if it also held that many rows at its parent's.
+
+    A node whose own rows tell nothing follows its parent.
+    """
+    best = objective.best_values(summary.weight, summary.stats)
+    if amounts == [0] and not np.isnan(best[:, 0]).any():
+        return [best]
+    found, rows = [np.empty_like(best) for _ in amounts], objective.rows_behind(summary)
+    for amount, values in zip(amounts, found, strict=True):
+        _smooth(frozen_view(nodes), best, frozen_view(rows), float(amount), values)
+    return found
+
+
+@kernel
+def _smooth(nodes: np.ndarray, best: np.ndarray, rows: np.ndarray, amount: float, values: np.ndarray) -> None:
+    for k in range(best.shape[1]):
+        values[0, k] = 0.0 if np.isnan(best[0, k]) else best[0, k]
+    for node in range(1, len(nodes)):
+        own, above, found = best[node], values[nodes[node]["parent"]], values[node]
+        if np.isnan(own[0]):
+            own = above
+        pull = amount / (rows[node] + amount) if amount else 0.0
+        for k in range(len(own)):
+            found[k] = own[k] + pull * (above[k] - own[k])

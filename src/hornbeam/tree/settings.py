@@ -9,6 +9,7 @@ from hornbeam.objectives import OBJECTIVES
 from hornbeam.objectives.base.objective import Objective
 
 Size = Annotated[float, msgspec.Meta(ge=0)]
+Risk = Literal["impurity", "error", "combined"]
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 
 # The criteria that each algorithm offers for classes. CART offers all the others for regression.
@@ -27,14 +28,17 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     criterion: str
     missing: Literal["fractional", "learned", "surrogate"]
     categorical_split: Literal["multiway", "subset", "one_vs_rest"]
-    threshold: Literal["midpoint", "observed"]
+    threshold: Literal["midpoint", "observed", "round"]
     max_depth: Count | None = None
     max_leaf_nodes: Count | None = None
+    # The limit that pruning keeps to, where growth was allowed more leaves to choose among.
+    max_pruned_leaves: Count | None = None
     min_samples_split: Size = 0.0
     min_samples_leaf: Size = 0.0
     min_gain: Size = 0.0
     min_impurity_decrease: Size = 0.0
     category_penalty: Size = 0.0
+    smoothing: Size | None = None  # None is 0, unless pruning chooses it
     max_oblique_features: Count = 0  # 0 without oblique splits
     # One for each class, scaled so that the training rows keep their total weight. Empty if classes weigh the same.
     class_weight: tuple[Size, ...] = ()
@@ -53,4 +57,4 @@ class PruningPath(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
     cv_error: tuple[float, ...] | None = None
     cv_se: tuple[float, ...] | None = None
     chosen: int | None = None  # the row that pruning kept
-    risk: Literal["impurity", "error"] = "impurity"  # of which `cost` and `alpha` are amounts
+    risk: Risk = "impurity"  # of which `cost` and `alpha` are amounts

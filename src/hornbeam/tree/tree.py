@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from hornbeam.data.features import encode_rows
 from hornbeam.data.samples import encode_sample
@@ -18,7 +19,7 @@ from hornbeam.runtime.dask_bridge import is_dask, on_dask
 from hornbeam.runtime.threads import Team, count_threads
 from hornbeam.tree.arrays import LEAF, LINEAR, ROUTE_TYPES, Routes, read_only
 from hornbeam.tree.decision import Decision
-from hornbeam.tree.estimates import estimate
+from hornbeam.tree.estimates import estimate, smoothed_values
 from hornbeam.tree.routing import blend, descend, item_range, shortcuts, visits
 from hornbeam.tree.settings import PruningPath, Settings
 
@@ -69,6 +70,11 @@ class Tree:
         return self.routes.weight
 
     @property
+    def rows(self) -> np.ndarray:
+        """The count of each node's training rows that outputs show."""
+        return self.weight
+
+    @property
     def n_nodes(self) -> int:
         return len(self.nodes)
 
@@ -114,6 +120,13 @@ class Tree:
         if self.schema.classes is None:
             raise HornbeamError("A regression tree has no classes or probabilities.")
         return read_only(np.array(self.schema.classes, object if isinstance(self.schema.classes[0], str) else None))
+
+    @cached_property
+    def event(self) -> int | None:
+        """The index of the class of interest: the one that was named, or else the rarer of two."""
+        if self.decision.tie_winner is not None or len(self.schema.classes or ()) != 2:
+            return self.decision.tie_winner
+        return int(self.stats[0, 1] <= self.stats[0, 0])
 
     @cached_property
     def objective(self) -> Objective:
@@ -180,8 +193,15 @@ class Tree:
     def recounted(self, summary: Summary, routes: Routes | None = None) -> "Tree":
         """The tree with what other rows say of its nodes, and the predictions that follow."""
         routes = (routes or self.routes)._replace(weight=summary.weight)
-        impurity, values = estimate(self.objective, routes.nodes, summary)
+        impurity, values = estimate(self.objective, routes.nodes, summary, self.settings.smoothing)
         return replace(self, routes=routes, stats=summary.stats, impurity=impurity, values=values, path=None)
+
+    def deciding(self, decision: Decision) -> "Tree":
+        return self if decision == self.decision else replace(self, decision=decision)
+
+    def smoothed(self, smoothing: float) -> "Tree":
+        (values,) = smoothed_values(self.objective, self.nodes, self.summary, [smoothing])
+        return replace(self, settings=structs.replace(self.settings, smoothing=smoothing), values=values)
 
     def labelled(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> Sample:
         """Rows with their targets, encoded and checked as the training rows were."""
@@ -291,7 +311,9 @@ class Tree:
 
 def new_tree(schema: Schema, settings: Settings, routes: Routes, summary: Summary, objective: Objective) -> Tree:
     """A tree that predicts what its training rows say. The summary is in the `objective`'s units."""
-    return Tree(schema, settings, routes, summary.stats, *estimate(objective, routes.nodes, summary))
+    return Tree(
+        schema, settings, routes, summary.stats, *estimate(objective, routes.nodes, summary, settings.smoothing)
+    )
 
 
 def _rounded(probabilities: np.ndarray) -> np.ndarray:

@@ -63,16 +63,18 @@ def learn_partitions(
     n_rows, findings = _survey(learner, partitions)
     checks = checks_for(findings.schema)
     held_share = 0.0 if checks else _held_share(pruner, sum(n_rows))
-    settings = learner.settings(
-        findings.schema.classes, _totals(findings, sum(n_rows)), bool(held_share) and isinstance(pruner, CostComplexity)
-    )
+    classes, totals = findings.schema.classes, _totals(findings, sum(n_rows))
+    pruner = learner.settled_pruner(pruner, totals.sum(), bool(checks or held_share))
+    settings = learner.settings(classes, totals, pruner, bool(held_share) and isinstance(pruner, CostComplexity))
+    decision = learner.decision(classes)
     tree, held_out = _grow(partitions, n_rows, findings, settings, int(learner.max_bins), held_share)
+    is_capped, tree = tree.settings != settings, tree.deciding(decision)
     if pruner and (checks or held_share or not pruner.reads_validation()):
         progress.report("pruning")
-        tree = pruner.judge(
+        tree = pruner.verdict(
             tree, Evidence(None, given_rows(checks, tree.schema, tree.objective) if checks else held_out)
         ).pruned()
-    if tree.settings != settings and tree.n_leaves > DEFAULT_MAX_LEAVES // 2:
+    if is_capped and tree.n_leaves > DEFAULT_MAX_LEAVES // 2:
         warnings.warn(
             f"Growth stopped at {DEFAULT_MAX_LEAVES:,} leaves, the default on Dask. Set max_leaf_nodes for more.",
             stacklevel=5,
@@ -118,7 +120,7 @@ def _grow(
 def checked_pruner(learner: Any, X_val: Any, y_val: Any) -> Pruner | None:
     """As the learner's own, but it also refuses every setting that cannot run on Dask."""
     pruner = learner.checked_pruner(X_val, y_val)
-    settings = learner.settings(None, np.ones(1), False)
+    settings = learner.settings(None, np.ones(1), None, False)
     if whole_number("max_bins", learner.max_bins, 2) > MAX_BINS:
         raise HornbeamError(f"max_bins must be at most {MAX_BINS:,}, not {learner.max_bins!r}.")
     if not OBJECTIVES[settings.criterion].has_sums:

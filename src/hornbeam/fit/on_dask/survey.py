@@ -102,6 +102,7 @@ def _merge_column(parts: tuple[ColumnSurvey, ...], sketch_size: int) -> ColumnSu
     if not filled:
         return parts[0]
     feature, _, order = filled[0]
+    feature = replace(feature, has_gaps=any(part.feature.has_gaps for part in parts))
     for other in filled:
         if other.feature.kind != feature.kind:
             raise HornbeamError(

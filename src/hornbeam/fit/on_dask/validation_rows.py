@@ -11,7 +11,7 @@ from hornbeam.errors import HornbeamError
 from hornbeam.fit.on_dask.blocks import HeldRows
 from hornbeam.fit.on_dask.partitions import Partition, naming
 from hornbeam.fit.on_dask.tasks import computed, merged, shared, task
-from hornbeam.objectives.base.objective import Objective
+from hornbeam.objectives.base.objective import Loss, Objective, Predictions
 from hornbeam.prune.held_out import Losses, held_out_losses
 from hornbeam.tree.tree import Tree
 
@@ -20,9 +20,9 @@ from hornbeam.tree.tree import Tree
 class Validation:
     parts: list[Delayed]  # of HeldRows
 
-    def losses(self, tree: Tree, loss: str, unit: float) -> Losses:
-        common = shared(tree)
-        losses = computed(merged(_add_losses, [task(_score, part, common, loss, unit) for part in self.parts]))
+    def losses(self, tree: Tree, tried: list[Predictions], loss: Loss) -> Losses:
+        common = shared((tree, tried, loss))
+        losses = computed(merged(_add_losses, [task(_score, part, common) for part in self.parts]))
         if losses is None:
             raise HornbeamError("There are no validation rows. Pass X_val and y_val with some, or prune=None.")
         return losses
@@ -42,13 +42,13 @@ def _encode(partition: Partition, schema: Schema, objective: Objective) -> HeldR
     return HeldRows(sample)
 
 
-def _score(rows: HeldRows, tree: Tree, loss: str, unit: float) -> Losses | None:
-    return held_out_losses(tree, rows.sample, loss, unit) if rows.sample else None
+def _score(rows: HeldRows, asked: tuple[Tree, list[Predictions], Loss]) -> Losses | None:
+    tree, tried, loss = asked
+    return held_out_losses(tree, rows.sample, tried, loss) if rows.sample else None
 
 
 def _add_losses(parts: list[Losses | None]) -> Losses | None:
     scored = [part for part in parts if part]
     if not scored:
         return None
-    total, squares, weight, units = zip(*scored, strict=True)
-    return Losses(np.sum(total, axis=0), np.sum(squares, axis=0), sum(weight), units[0])
+    return Losses(np.sum([part.sums for part in scored], axis=0), sum(part.weight for part in scored))

@@ -50,11 +50,6 @@ class Criterion:
         raise NotImplementedError
 
     @method
-    def held_out_loss(self, table: np.ndarray, node: int, target: float, exposure: float) -> float:
-        """A row's loss at a node, from the objective's `loss_table`."""
-        raise NotImplementedError
-
-    @method
     def narrow(self, stats: np.ndarray, whole: np.ndarray, in_use: np.ndarray) -> int:
         """Copy those of the sums that a node with these stats has a use for. Returns their count."""
         copy(whole, in_use[: len(whole)])

@@ -10,7 +10,7 @@ import numpy as np
 
 from hornbeam.data.table import Sample
 from hornbeam.objectives.base.criterion import NodeRows, weight_at
-from hornbeam.objectives.base.objective import UPPER_QUANTILE, Groups, Summary, ratio
+from hornbeam.objectives.base.objective import UPPER_QUANTILE, Groups, Loss, Predictions, Summary, ratio
 from hornbeam.objectives.base.regression import MASS, TOTAL, Regression, RegressionCriterion
 from hornbeam.objectives.base.screen import SCREEN_MARGIN, Screen, Side, is_hopeful, skip_by_totals
 from hornbeam.runtime.jit import inlined, method
@@ -81,6 +81,13 @@ class Mean(Regression):
     def exposures(self, summary: Summary) -> np.ndarray:
         """What each set's mean is taken over."""
         return summary.weight
+
+    def rows_behind(self, summary: Summary) -> np.ndarray:
+        exposures = self.exposures(summary)
+        return exposures * (summary.weight[0] / (exposures[0] or 1.0))
+
+    def training_losses(self, summary: Summary, predictions: Predictions, loss: Loss) -> np.ndarray:
+        return summary.impurity + self.exposures(summary) * self.losses(predictions.values[:, 0], self._means(summary))
 
     def stats_from(self, means: np.ndarray, summed_stats: np.ndarray) -> np.ndarray:
         return means[:, None]

@@ -1,6 +1,7 @@
 """What the rest of the library asks of an objective, so that none of it need know which one it has."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -36,6 +37,28 @@ class Groups(NamedTuple):
     weights: np.ndarray  # by place in `rows`; empty when every row counts once
 
 
+class Predictions(NamedTuple):
+    """By node."""
+
+    values: np.ndarray
+    labels: np.ndarray
+
+
+class Loss(NamedTuple):
+    """How predictions are charged. Only classes tell the kinds apart."""
+
+    kind: str  # "error", "brier" or "combined"
+    costs: np.ndarray  # actual × predicted; empty if every mistake costs 1
+    unit: float = 1.0  # a typical loss, by which losses are divided so that their squares cannot overflow
+    bounds: tuple[float, float] = (-np.inf, np.inf)  # to which targets and predictions are clipped
+
+
+# Batches of (rows, nodes, shares): every node that each row reaches.
+Visits = Iterable[tuple[np.ndarray, np.ndarray, np.ndarray]]
+# What is summed over a node's rows, each times its weight: the loss, its square, and for classes the log loss.
+LOSS, SQUARE, NATS = range(3)
+
+
 class NodeFigures(NamedTuple):
     """One node, as it is put into words."""
 
@@ -54,6 +77,8 @@ class Objective(ABC):
     has_sums: ClassVar[bool] = True
     # Whether its sums are the stats themselves, so that a split's sums tell all about its children.
     sums_are_stats: ClassVar[bool] = False
+    # The amounts of smoothing among which default CART chooses.
+    smoothings: ClassVar[tuple[float, ...]]
     # Its wording: a leaf's figure, and the mean held-out loss.
     estimate_name: ClassVar[str]
     loss_name: ClassVar[str]
@@ -137,6 +162,10 @@ class Objective(ABC):
         """The rows that scores count."""
         return weight
 
+    def rows_behind(self, summary: Summary) -> np.ndarray:
+        """How many ordinary rows each node's best value rests on. The first node is the root."""
+        return self.mass(summary.weight, summary.stats)
+
     # Predictions and their losses
 
     @abstractmethod
@@ -148,12 +177,24 @@ class Objective(ABC):
         """Each node's loss on its own rows, as a leaf."""
 
     @abstractmethod
-    def loss_table(self, values: np.ndarray, labels: np.ndarray, loss: str) -> np.ndarray:
-        """By node, what the criterion's `held_out_loss` needs."""
+    def training_losses(self, summary: Summary, predictions: Predictions, loss: Loss) -> np.ndarray:
+        """The same, for predictions that need not be the best for those rows."""
+
+    @abstractmethod
+    def held_out_losses(self, sample: Sample, visits: Visits, tried: list[Predictions], loss: Loss) -> np.ndarray:
+        """Tried predictions × nodes × (LOSS, SQUARE, NATS), in the loss's unit."""
 
     def deviances(self, predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """For regression: each row's loss as scores report it. With exposure, `predicted` holds expected counts."""
         raise NotImplementedError
+
+    @abstractmethod
+    def log_losses(self, sums: np.ndarray, weight: float) -> np.ndarray:
+        """In nats, less a constant, from lines of such sums over rows of this weight."""
+
+    def outlier_bounds(self, leaves: Summary, few_rows: float) -> tuple[float, float]:
+        """Beyond which a few rows could outweigh all the others in a held-out loss."""
+        return -np.inf, np.inf
 
     def loss_weights(self, sample: Sample) -> np.ndarray:
         """What each row's loss counts for."""

@@ -8,7 +8,16 @@ from hornbeam.data.schema import Value
 from hornbeam.data.table import Sample
 from hornbeam.data.wording import estimate_text
 from hornbeam.objectives.base.criterion import Criterion, NodeRows, add_place, clear, weight_at
-from hornbeam.objectives.base.objective import NodeFigures, Objective, Summary
+from hornbeam.objectives.base.objective import (
+    LOSS,
+    SQUARE,
+    Loss,
+    NodeFigures,
+    Objective,
+    Predictions,
+    Summary,
+    Visits,
+)
 from hornbeam.runtime.jit import kernel, method
 
 # The sums of a number. An objective that takes exposure counts that as the mass, and adds the rows as a third.
@@ -25,9 +34,6 @@ class RegressionCriterion(Criterion, Centre):
     def loss(self, value: float, target: float, exposure: float) -> float:
         """Of predicting `value` for a row. A node's impurity is the mean loss of its best value."""
         raise NotImplementedError
-
-    def held_out_loss(self, table: np.ndarray, node: int, target: float, exposure: float) -> float:
-        return self.loss(table[node, 0], target, exposure)
 
     def add_up(self, rows: NodeRows, stats: np.ndarray, sums: np.ndarray) -> tuple[float, float, float]:
         here, loss = self.at_node(stats, sums), 0.0
@@ -61,6 +67,7 @@ class Regression(Objective):
 
     criterion: RegressionCriterion
     n_stats = n_values = 1
+    smoothings = (0.0, 4.0, 16.0, 64.0)
 
     def __init__(self, name: str, classes: tuple[Value, ...] | None = None, class_weight: Any = ()) -> None:
         super().__init__(name)
@@ -72,8 +79,21 @@ class Regression(Objective):
     def training_errors(self, summary: Summary) -> np.ndarray:
         return summary.impurity
 
-    def loss_table(self, values: np.ndarray, labels: np.ndarray, loss: str) -> np.ndarray:
-        return values
+    def training_losses(self, summary: Summary, predictions: Predictions, loss: Loss) -> np.ndarray:
+        """Without sums, a node knows only the loss of its best value."""
+        return summary.impurity
+
+    def held_out_losses(self, sample: Sample, visits: Visits, tried: list[Predictions], loss: Loss) -> np.ndarray:
+        values = np.clip(np.hstack([each.values for each in tried]), *loss.bounds)
+        held = NodeRows(np.clip(sample.target, *loss.bounds), sample.weights, sample.exposure)
+        sums = np.zeros((len(tried), len(values), 3))
+        for rows, nodes, shares in visits:
+            _add_losses(self.criterion, values, held, loss.unit, rows, nodes, shares, sums)
+        return sums
+
+    def log_losses(self, sums: np.ndarray, weight: float) -> np.ndarray:
+        """As for normal errors of unknown variance."""
+        return weight / 2 * np.log(np.maximum(sums[:, LOSS], 1e-300))
 
     def losses(self, values: np.ndarray, targets: np.ndarray) -> np.ndarray:
         found = np.empty(len(targets))
@@ -105,6 +125,26 @@ class Regression(Objective):
     def split_columns(self, branches: Summary, first: np.ndarray, pools: Summary, mass: float) -> dict[str, np.ndarray]:
         left_over, name = np.add.reduceat(branches.impurity, first), self.total_loss_name
         return {name: left_over, f"{name}_decrease": np.maximum(pools.impurity - left_over, 0.0)}
+
+
+@kernel
+def _add_losses(
+    criterion: Any,
+    values: np.ndarray,
+    held: NodeRows,
+    unit: float,
+    rows: np.ndarray,
+    nodes: np.ndarray,
+    shares: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    for i in range(len(rows)):
+        row, node = rows[i], nodes[i]
+        weight, exposure = shares[i] * weight_at(held.weights, row), weight_at(held.exposure, row)
+        for trial in range(len(sums)):
+            loss = criterion.loss(values[node, trial], held.target[row], exposure) / unit
+            sums[trial, node, LOSS] += weight * loss
+            sums[trial, node, SQUARE] += weight * loss * loss
 
 
 @kernel

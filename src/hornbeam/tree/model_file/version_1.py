@@ -1,6 +1,7 @@
 """Opening files of version 1, as files of the current version with the same predictions.
 
-It had six kinds of split, and sent an unlisted category the way of a gap.
+It had six kinds of split, sent an unlisted category the way of a gap, and did not say which columns had gaps: any may
+have.
 """
 
 from typing import Literal
@@ -57,7 +58,10 @@ def migrate(text: bytes) -> SavedModel:
         # A short multiway split stands for many groups, so a damaged file must not be spelt out to its end.
         require(n_children < 6 * len(old.nodes), f"node {number} lacks children")
         nodes.append(SavedNode(node.weight, node.stats, node.impurity, splits=splits, missing=node.missing))
-    return SavedModel(FORMAT, VERSION, old.schema, old.settings, nodes, path=old.path)
+    features = tuple(msgspec.structs.replace(feature, has_gaps=True) for feature in old.schema.features)
+    return SavedModel(
+        FORMAT, VERSION, msgspec.structs.replace(old.schema, features=features), old.settings, nodes, path=old.path
+    )
 
 
 def _migrate_split(old: SplitV1, schema: Schema, fault: str) -> SavedSplit:

@@ -1,0 +1,122 @@
+"""The subtrees among which cost-complexity pruning chooses, their held-out losses, and the choice."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hornbeam.data.folds import Fold
+from hornbeam.data.table import Sample
+from hornbeam.objectives.base.objective import LOSS, SQUARE, Loss, Predictions
+from hornbeam.prune.held_out import Losses, RemoteRows, held_out_losses, loss_of, own_predictions, smoothed_predictions
+from hornbeam.prune.pruner import Regrow
+from hornbeam.prune.weakest_link import SAME_ALPHA, Sequence, totals_at, weakest_links
+from hornbeam.tree.settings import Risk
+from hornbeam.tree.tree import Tree
+
+# The rule "near" gives up this share of the least loss for a smaller tree, or this share of its lead over the root.
+SHARE_OF_LOSS, SHARE_OF_LEAD = 0.02, 0.01
+# It keeps the root unless some subtree makes the held-out rows e² times as likely.
+LEAST_NATS = 2.0
+# Leaves that hold this share of the rows, or as much as two of the smallest allowed, may be outliers.
+OUTLIER_SHARE = 0.01
+
+
+class Scores(NamedTuple):
+    """By subtree."""
+
+    loss: np.ndarray  # the mean over the held-out rows
+    standard_error: np.ndarray
+    nats: np.ndarray  # in all
+
+
+class Subtrees:
+    """A tree's weakest-link sequence at each amount of smoothing that is tried. With none, the tree's own values."""
+
+    def __init__(self, tree: Tree, risk: Risk, amounts: list[float]) -> None:
+        self.tree, self.amounts, self._risk = tree, amounts, risk
+        self._training_loss = loss_of(tree, risk)
+        self._tried = self._predictions(tree) if amounts or risk != "impurity" else []
+        self.risks = self._risks(tree, self._tried)
+        self.sequences = [weakest_links(tree, risks) for risks in self.risks]
+
+    def on_validation(self, rows: Sample | RemoteRows, kind: str) -> list[Scores]:
+        loss = self._held_out_loss(kind)
+        losses = held_out_losses(self.tree, rows, self._tried or self._predictions(self.tree), loss)
+        totals = [
+            np.column_stack(list(map(each.totals, sums.T)))
+            for each, sums in zip(self.sequences, losses.sums, strict=True)
+        ]
+        return [self._scores(sums, losses.weight, loss.unit) for sums in totals]
+
+    def on_folds(self, regrow: Regrow, folds: list[Fold], kind: str, unpruned: Tree | None) -> list[Scores]:
+        """`unpruned` is as in `Evidence`."""
+        loss = self._held_out_loss(kind)
+        if unpruned is None:
+            alphas = list(map(_middles, self.sequences))
+        else:
+            # The folds' trees are never pruned beforehand, so a subtree takes the alpha of its like in full.
+            full = [weakest_links(unpruned, risks) for risks in self._risks(unpruned, self._predictions(unpruned))]
+            pairs = zip(full, self.sequences, strict=True)
+            alphas = [_middles(whole)[np.searchsorted(-whole.n_leaves, -own.n_leaves)] for whole, own in pairs]
+
+        def score(grown: Tree, rows: Sample) -> Losses:
+            tried = self._predictions(grown)
+            losses = held_out_losses(grown, rows, tried, loss)
+            trials = zip(self._risks(grown, tried), alphas, losses.sums, strict=True)
+            return Losses(np.concatenate([totals_at(grown, *trial) for trial in trials]), losses.weight)
+
+        sums, weights = zip(*regrow(folds, score), strict=True)
+        by_amount = np.split(np.maximum(np.sum(sums, axis=0), 0.0), np.cumsum(list(map(len, alphas)))[:-1])
+        return [self._scores(own, sum(weights), loss.unit) for own in by_amount]
+
+    def choose(self, scores: list[Scores], rule: str) -> tuple[int, int]:
+        """The place of the amount of smoothing, and of the subtree in its sequence."""
+        loss, standard_error, nats = map(np.concatenate, zip(*scores, strict=True))
+        sizes = [sequence.n_leaves for sequence in self.sequences]
+        places = [(amount, subtree) for amount, own in enumerate(sizes) for subtree in range(len(own))]
+        if max_leaves := self.tree.settings.max_pruned_leaves:
+            # The first subtree beyond the limit stands for the best one at the limit.
+            is_allowed = np.concatenate([np.append(own[1:], 0) < max_leaves for own in sizes])
+            loss, nats = np.where(is_allowed, loss, np.inf), np.where(is_allowed, nats, np.inf)
+        n_leaves, best = np.concatenate(sizes), loss.min()
+        limit = best * (1 + SAME_ALPHA)
+        if rule == "1se":
+            limit += standard_error[_smallest(loss <= limit, n_leaves, loss)]
+        elif rule == "near":
+            limit += min(SHARE_OF_LOSS * best, SHARE_OF_LEAD * (loss[-1] - best))
+            limit = limit if nats[-1] - nats.min() >= LEAST_NATS else np.inf
+        return places[_smallest(loss <= limit, n_leaves, loss)]
+
+    def _predictions(self, tree: Tree) -> list[Predictions]:
+        if tree is self.tree and not self.amounts:
+            return [own_predictions(tree)]
+        return smoothed_predictions(tree, self.amounts or [self.tree.settings.smoothing or 0.0], self.tree)
+
+    def _risks(self, tree: Tree, tried: list[Predictions]) -> list[np.ndarray]:
+        """Each node's, for a training row."""
+        summary, rows = tree.summary, tree.mass[0] or 1.0
+        if self._risk == "impurity":
+            return [summary.impurity / rows] * (len(tried) or 1)
+        return [self.tree.objective.training_losses(summary, each, self._training_loss) / rows for each in tried]
+
+    def _scores(self, sums: np.ndarray, weight: float, unit: float) -> Scores:
+        total, weight = sums[:, LOSS], max(weight, 1e-300)
+        spread = np.sqrt(np.maximum(sums[:, SQUARE] - total * total / weight, 0.0))
+        return Scores(unit * total / weight, unit * spread / weight, self.tree.objective.log_losses(sums, weight))
+
+    def _held_out_loss(self, kind: str) -> Loss:
+        tree = self.tree
+        loss = self._training_loss._replace(kind=kind, unit=tree.objective.loss_unit(tree.impurity.item(0)))
+        if kind != "combined":
+            return loss
+        few_rows = max(OUTLIER_SHARE * tree.weight[0], 2 * tree.settings.min_samples_leaf)
+        return loss._replace(bounds=tree.objective.outlier_bounds(tree.summary.take(tree.is_leaf), few_rows))
+
+
+def _middles(sequence: Sequence) -> np.ndarray:
+    """The alpha at which the folds' trees stand for each subtree: the geometric middle of its range."""
+    return np.append(np.sqrt(sequence.alphas[:-1]) * np.sqrt(sequence.alphas[1:]), np.inf)
+
+
+def _smallest(is_candidate: np.ndarray, n_leaves: np.ndarray, loss: np.ndarray) -> int:
+    return int(np.lexsort((loss, n_leaves, ~is_candidate))[0])
