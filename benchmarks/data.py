@@ -126,17 +126,17 @@ def real_folder() -> Path | None:
     return Path(folder) if folder else None
 
 
-def real_tables() -> dict[str, dict[str, Any]]:
+def real_tables(folder: Path | None = None) -> dict[str, dict[str, Any]]:
     """The description of each real table, by name."""
-    folder = real_folder()
+    folder = folder or real_folder()
     return json.loads((folder / "datasets.json").read_text(encoding="utf-8")) if folder else {}
 
 
-def read_real(name: str) -> tuple[pd.DataFrame, pd.Series]:
+def read_real(name: str, folder: Path | None = None) -> tuple[pd.DataFrame, pd.Series]:
     """A real table's features and target."""
-    about = real_tables()[name]
+    about = real_tables(folder)[name]
     types = dict.fromkeys(about["categorical"], str)
-    X = pd.read_csv(real_folder() / about["file"], keep_default_na=False, na_values=[""], dtype=types)
+    X = pd.read_csv((folder or real_folder()) / about["file"], keep_default_na=False, na_values=[""], dtype=types)
     return X, X.pop(about["target"])
 
 

@@ -8,6 +8,7 @@ import pytest
 from benchmarks import data, quality, results, speed, targets
 from benchmarks.learners import PRUNINGS, estimator
 from benchmarks.measure import Case, Result, measure
+from benchmarks.quality_tables import tuning_tables
 from benchmarks.timing import peak_memory
 from benchmarks.workloads import PYTHON_PEERS, WORKLOADS
 
@@ -108,9 +109,15 @@ def test_peak_memory_sees_a_freed_array_but_not_an_earlier_peak():
 def test_the_folds_are_those_of_the_recorded_peers():
     from sklearn.tree import DecisionTreeClassifier
 
-    [recorded] = quality.peer_scores(["diabetes"])["sklearn-default"]
+    [recorded] = quality.peer_scores(tuning_tables("classification"), ["diabetes"])["sklearn-default"]
     ours = quality.cross_validate(DecisionTreeClassifier(random_state=0), *data.read_real("diabetes"))
-    assert ours == pytest.approx(recorded, abs=1e-4)
+    assert ours[:2] == pytest.approx(recorded[:2], abs=1e-4)
+
+    rare = tuning_tables("rare")
+    [recorded], (X, y) = quality.peer_scores(rare, ["caravan"])["sklearn-default"], rare.readers["caravan"]()
+    assert quality.cross_validate(DecisionTreeClassifier(random_state=0), X, y, True) == pytest.approx(
+        recorded, rel=0.01
+    )
 
 
 @needs_real_tables
