@@ -29,7 +29,8 @@ OBLIQUE_SLOWDOWN = 20
 LARGEST_LIMIT = 2**31 - 1
 # Under max_leaf_nodes, default CART grows this many times as many leaves, and pruning picks the best of them.
 SPARE_LEAVES = 8
-SETTLED_BY_DEFAULTS = ("smoothing", "threshold", "min_samples_split", "min_samples_leaf", "category_penalty")
+PENALTIES = ("category_penalty", "cut_penalty")
+SETTLED_BY_DEFAULTS = ("smoothing", "threshold", "min_samples_split", "min_samples_leaf", *PENALTIES)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -140,7 +141,7 @@ class Learner:
         for name, least in (("max_depth", 0), ("max_leaf_nodes", 1)):
             if (value := getattr(self, name)) is not None:
                 given[name] = min(whole_number(name, value, least), LARGEST_LIMIT)
-        for name in ("min_samples_split", "min_samples_leaf", "min_gain", "min_impurity_decrease", "category_penalty"):
+        for name in ("min_samples_split", "min_samples_leaf", "min_gain", "min_impurity_decrease", *PENALTIES):
             if (value := getattr(self, name, None)) is not None:
                 is_share = non_negative(name, value) < 1 and name.startswith("min_samples")
                 given[name] = float(math.ceil(value * rows) if is_share else value)
@@ -207,6 +208,7 @@ class CART(Learner):
     criterion: str = "gini"
     categorical_split: str = "subset"
     category_penalty: float | None = None
+    cut_penalty: float | None = None
     oblique: bool = False
     max_oblique_features: int = 4
 
@@ -230,14 +232,16 @@ class CART(Learner):
             given = given | {"max_leaf_nodes": min(SPARE_LEAVES * leaves, LARGEST_LIMIT), "max_pruned_leaves": leaves}
         penalty = {"category_penalty": 1.0 if self.classifies else 0.5}
         if pruner.loss == "combined":
-            return {"threshold": "round", "min_samples_leaf": self._least_leaf(totals), **penalty} | given
+            n_classes = max(len(totals), 2)
+            sizes = {
+                "min_samples_leaf": max(2.0, 2 * rows**0.25 // n_classes),
+                "min_samples_split": max(2.0, rows**0.5 // n_classes**2),
+            }
+            return {"threshold": "round", "cut_penalty": 0.5} | sizes | penalty | given
         if cross_validated:
             sizes = {"min_samples_split": 5.0} if self.classifies else {"min_samples_leaf": min(10.0, rows // 20)}
             return defaults | sizes | penalty | given
         return defaults | given
-
-    def _least_leaf(self, totals: np.ndarray) -> float:
-        return max(2.0, math.sqrt(totals.sum()) // max(len(totals), 2) ** 2)
 
     def _own_settings(self) -> dict[str, Any]:
         if self.oblique and not OBJECTIVES[self.criterion].has_sums:

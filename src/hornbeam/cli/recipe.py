@@ -57,6 +57,9 @@ class GrowthOptions:
     category_penalty: Annotated[
         float | None, _growing("cart: the handicap of columns with many categories.", min=0, metavar="X")
     ] = None
+    cut_penalty: Annotated[
+        float | None, _growing("cart: the handicap of numeric columns with many values.", min=0, metavar="X")
+    ] = None
     oblique: Annotated[bool | None, _growing("cart: also split on weighted sums of columns.", "--oblique")] = None
     max_oblique_features: Annotated[
         int | None, _growing("With --oblique: the most columns in a sum.", min=2, metavar="N")

@@ -59,7 +59,7 @@ def charges(rivals: Rivals) -> np.ndarray:
     """What the search took off each feature's decrease, per row; NaN for a feature with no allowed split."""
     decrease, settings = rivals.scores.decrease[: len(rivals.found.gain)], rivals.tree.settings
     charge = decrease - ratio(rivals.found.gain, rivals.branches.mass)
-    bears_charges = settings.algorithm == "c45" or settings.category_penalty > 0
+    bears_charges = settings.algorithm == "c45" or settings.category_penalty > 0 or settings.cut_penalty > 0
     charge[np.abs(charge) <= (rounding(rivals, decrease.max()) if bears_charges else np.inf)] = 0.0
     return charge
 

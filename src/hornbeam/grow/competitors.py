@@ -125,8 +125,11 @@ def _loosened(parameters: Parameters) -> Iterator[tuple[str, Parameters]]:
     """The parameters with one obstacle after another taken away."""
     if parameters.max_branches != NO_LIMIT:
         yield TOO_MANY_BRANCHES, (parameters := parameters._replace(max_branches=NO_LIMIT))
-    if parameters.category_penalty or parameters.selection == RELEASE_8:
-        yield NOT_REPAID, (parameters := parameters._replace(category_penalty=0.0, selection=BEST_RATIO))
+    if parameters.category_penalty or parameters.cut_penalty or parameters.selection == RELEASE_8:
+        yield (
+            NOT_REPAID,
+            (parameters := parameters._replace(category_penalty=0.0, cut_penalty=0.0, selection=BEST_RATIO)),
+        )
     if parameters.min_leaf:
         yield TOO_SMALL, parameters._replace(min_leaf=0.0)
 

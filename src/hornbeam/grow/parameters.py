@@ -44,6 +44,7 @@ class Parameters(NamedTuple):
     min_score: float
     min_decrease: float  # in impurity times mass
     category_penalty: float
+    cut_penalty: float
     many_valued: float
 
 
@@ -64,5 +65,6 @@ def make_parameters(settings: Settings, schema: Schema, objective: Objective, to
         objective.scaled(settings.min_gain) * JUST_UNDER,
         objective.scaled(settings.min_impurity_decrease * total_weight) * JUST_UNDER,
         float(settings.category_penalty),
+        float(settings.cut_penalty),
         float("inf") if fewest_categories >= many_valued else many_valued,
     )

@@ -13,8 +13,8 @@ from hornbeam.prune.weakest_link import SAME_ALPHA, Sequence, totals_at, weakest
 from hornbeam.tree.settings import Risk
 from hornbeam.tree.tree import Tree
 
-# The rule "near" gives up this share of the least loss for a smaller tree, or this share of its lead over the root.
-SHARE_OF_LOSS, SHARE_OF_LEAD = 0.02, 0.01
+# For a smaller tree, the rule "near" gives up this share of the least loss or, if less, of its lead over the root.
+NEAR = 0.02
 # It keeps the root unless some subtree makes the held-out rows e² times as likely.
 LEAST_NATS = 2.0
 # Leaves that hold this share of the rows, or as much as two of the smallest allowed, may be outliers.
@@ -83,7 +83,7 @@ class Subtrees:
         if rule == "1se":
             limit += standard_error[_smallest(loss <= limit, n_leaves, loss)]
         elif rule == "near":
-            limit += min(SHARE_OF_LOSS * best, SHARE_OF_LEAD * (loss[-1] - best))
+            limit += NEAR * min(best, loss[-1] - best)
             limit = limit if nats[-1] - nats.min() >= LEAST_NATS else np.inf
         return places[_smallest(loss <= limit, n_leaves, loss)]
 

@@ -38,6 +38,7 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     min_gain: Size = 0.0
     min_impurity_decrease: Size = 0.0
     category_penalty: Size = 0.0
+    cut_penalty: Size = 0.0
     smoothing: Size | None = None  # None is 0, unless pruning chooses it
     max_oblique_features: Count = 0  # 0 without oblique splits
     # One for each class, scaled so that the training rows keep their total weight. Empty if classes weigh the same.

@@ -10,7 +10,7 @@ from hornbeam.grow.columns.prepare import SORTED, Columns
 from hornbeam.grow.level import Level, rows_of, tolerance
 from hornbeam.grow.parameters import ANY_SUBSET, BEST_GAIN, BRANCH_EACH, JUST_UNDER, RELEASE_8, Parameters
 from hornbeam.grow.search.candidate import CUT, EQUALS, MULTIWAY, NO_CUT, NO_GAIN, PRESENT, SUBSET
-from hornbeam.grow.search.chance import category_discount
+from hornbeam.grow.search.chance import category_discount, cut_charge
 from hornbeam.grow.search.cuts import best_cut, count_cuts, tally_gaps
 from hornbeam.grow.search.groups import (
     PREFIXES,
@@ -127,6 +127,8 @@ def search_feature(
                 cost, trust = category_discount(tally, parameters, node, kind, column["n_values"], known.bins)
         elif parameters.selection == RELEASE_8:
             own_limits, cost = _release_8_terms(tally, limits, node, n_classes, known)
+        elif parameters.cut_penalty > 0:
+            cost = cut_charge(tally, parameters, node, known.entries, known.bins)
         # A split that bears a cost must gain something after it.
         best = max(floor, 0.0) / trust + cost if cost > 0 or trust < 1 or parameters.selection == RELEASE_8 else floor
         if kind == SUBSET:

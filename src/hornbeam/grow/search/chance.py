@@ -1,16 +1,20 @@
-"""Charging a column with many categories for what its splits gain by chance alone."""
+"""Charging a column with many values for what its splits gain by chance alone."""
 
 import math
 from typing import Any
+
+import numpy as np
 
 from hornbeam.grow.columns.histograms import Bins
 from hornbeam.grow.parameters import JUST_UNDER, Parameters
 from hornbeam.grow.search.candidate import SUBSET
 from hornbeam.grow.search.tally import Tally
+from hornbeam.objectives.base.criterion import NEW_VALUE
 from hornbeam.runtime.jit import jitable
 
-# A numeric column's cuts overlap so much that they amount to about this many tries, and it pays nothing for them.
+# A numeric column's cuts overlap so much that they amount to at most this many tries, which categories get free.
 FREE_SPLITS = 8
+MANY_CUTS = 100  # which reach that
 
 
 @jitable
@@ -32,3 +36,15 @@ def category_discount(
         known += rows
     unseen = min(lone / known, 1 - count / n_categories) if lone else 0.0
     return parameters.category_penalty * cost, (1 - unseen) ** parameters.category_penalty
+
+
+@jitable
+def cut_charge(tally: Tally, parameters: Parameters, node: Any, entries: np.ndarray, bins: Bins) -> float:
+    """What to take from the gain of a cut. The tries that cuts amount to grow as the logarithm of their number."""
+    n_cuts = max(len(bins.codes) - 1, 0)
+    for i in range(1, len(entries)):
+        n_cuts += int(entries[i] & NEW_VALUE)
+        if n_cuts == MANY_CUTS:
+            break
+    tries = 1 + (FREE_SPLITS - 1) * math.log(min(max(n_cuts, 1), MANY_CUTS)) / math.log(MANY_CUTS)
+    return parameters.cut_penalty * 2 * math.log(tries) * tally.criterion.chance_unit(node, tally.total)

@@ -67,7 +67,7 @@ class Regression(Objective):
 
     criterion: RegressionCriterion
     n_stats = n_values = 1
-    smoothings = (0.0, 4.0, 16.0, 64.0)
+    smoothings = (0.0, 8.0, 32.0, 128.0)
 
     def __init__(self, name: str, classes: tuple[Value, ...] | None = None, class_weight: Any = ()) -> None:
         super().__init__(name)
