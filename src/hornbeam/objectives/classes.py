@@ -136,9 +136,9 @@ class ClassCriterion(Criterion, ClassWeights):
         if self.measure == ENTROPY:
             return node["mass"] / node["weight"] / (2 * math.log(2))
         # The class indicators vary in several directions. This is the mean of those variances, weighted by themselves.
-        squares = cubes = 0.0
+        squares, cubes, inverse = 0.0, 0.0, 1 / node["mass"]
         for k in range(len(sums)):
-            share = sums[k] * self.class_weight[k] / node["mass"]
+            share = sums[k] * self.class_weight[k] * inverse
             squares += share * share
             cubes += share * share * share
         return max(squares - 2 * cubes + squares * squares, 0.0) / node["impurity"] * node["mass"] ** 2 / node["weight"]
@@ -293,15 +293,15 @@ class Classes(Objective):
         class_mass = self.class_mass(summary.stats)
         return np.maximum(class_mass.sum(axis=1) - class_mass.max(axis=1), 0.0)
 
-    def training_losses(self, summary: Summary, predictions: Predictions, loss: Loss) -> np.ndarray:
-        return _charges(self.class_mass(summary.stats), predictions, loss)[:, LOSS]
+    def training_losses(self, summary: Summary, tried: Predictions, loss: Loss) -> np.ndarray:
+        return _charges(self.class_mass(summary.stats), tried, loss)[..., LOSS].copy()
 
-    def held_out_losses(self, sample: Sample, visits: Visits, tried: list[Predictions], loss: Loss) -> np.ndarray:
+    def held_out_losses(self, sample: Sample, visits: Visits, tried: Predictions, loss: Loss) -> np.ndarray:
         held = NodeRows(sample.target, self.loss_weights(sample), sample.exposure)
-        counts = np.zeros((len(tried[0].values), self.n_stats + 1))
+        counts = np.zeros((tried.values.shape[1], self.n_stats + 1))
         for rows, nodes, shares in visits:
             _count_visits(held, rows, nodes, shares, counts)
-        return np.array([_charges(counts, predictions, loss) for predictions in tried])
+        return _charges(counts, tried, loss)
 
     def log_losses(self, sums: np.ndarray, weight: float) -> np.ndarray:
         return sums[:, NATS]
@@ -369,8 +369,8 @@ class Classes(Objective):
         }
 
 
-def _charges(counts: np.ndarray, predictions: Predictions, loss: Loss) -> np.ndarray:
-    sums, (values, labels) = np.zeros((len(counts), 3)), map(frozen_view, predictions)
+def _charges(counts: np.ndarray, tried: Predictions, loss: Loss) -> np.ndarray:
+    sums, (values, labels) = np.zeros((*tried.labels.shape, 3)), map(frozen_view, tried)
     _charge(frozen_view(counts), values, labels, LOSSES[loss.kind], loss.costs, sums)
     return sums
 
@@ -422,23 +422,23 @@ def _charge(
     counts: np.ndarray, values: np.ndarray, labels: np.ndarray, kind: int, costs: np.ndarray, sums: np.ndarray
 ) -> None:
     """`counts` may have a last class that training never saw. Any prediction for it is a plain mistake."""
-    n_classes = values.shape[1]
+    n_classes = values.shape[2]
     for node in range(len(counts)):
-        squares = 0.0
-        for k in range(n_classes if kind == BRIER else 0):
-            squares += values[node, k] ** 2
         for k in range(counts.shape[1]):
-            if counts[node, k] > 0:
-                probability = values[node, k] if k < n_classes else 0.0
-                loss = costs[k, labels[node]] if k < len(costs) else 1.0 * (k != labels[node])
+            for trial in range(len(values) if counts[node, k] > 0 else 0):
+                probabilities, label, own = values[trial, node], labels[trial, node], sums[trial, node]
+                probability = probabilities[k] if k < n_classes else 0.0
+                loss = costs[k, label] if k < len(costs) else 1.0 * (k != label)
                 if kind == BRIER:
-                    loss = 1 - 2 * probability + squares
+                    loss = 1 - 2 * probability
+                    for other in range(n_classes):
+                        loss += probabilities[other] ** 2
                 elif kind == COMBINED:
                     nats = -math.log(max(probability, LEAST_PROBABILITY))
                     loss = nats + NATS_A_MISTAKE * loss
-                    sums[node, NATS] += counts[node, k] * nats
-                sums[node, LOSS] += counts[node, k] * loss
-                sums[node, SQUARE] += counts[node, k] * loss * loss
+                    own[NATS] += counts[node, k] * nats
+                own[LOSS] += counts[node, k] * loss
+                own[SQUARE] += counts[node, k] * loss * loss
 
 
 @kernel

@@ -20,7 +20,7 @@ class Losses(NamedTuple):
 class RemoteRows(Protocol):
     """Validation rows that are not in this process's memory, and are scored where they are."""
 
-    def losses(self, tree: Tree, tried: list[Predictions], loss: Loss) -> Losses: ...
+    def losses(self, tree: Tree, tried: Predictions, loss: Loss) -> Losses: ...
 
 
 def loss_of(tree: Tree, kind: str) -> Loss:
@@ -28,16 +28,16 @@ def loss_of(tree: Tree, kind: str) -> Loss:
 
 
 def own_predictions(tree: Tree) -> Predictions:
-    return Predictions(tree.values, tree.labels)
+    return Predictions(tree.values[None], tree.labels[None])
 
 
-def smoothed_predictions(tree: Tree, amounts: list[float], like: Tree) -> list[Predictions]:
+def smoothed_predictions(tree: Tree, amounts: list[float], like: Tree) -> Predictions:
     """What the tree would predict at each amount of smoothing, if it decided `like` another."""
     tried = smoothed_values(like.objective, tree.nodes, tree.summary, amounts)
-    return [Predictions(values, like.decision.decide(values)) for values in tried]
+    return Predictions(tried, like.decision.decide(tried.reshape(-1, tried.shape[2])).reshape(len(tried), -1))
 
 
-def held_out_losses(tree: Tree, rows: Sample | RemoteRows, tried: list[Predictions], loss: Loss) -> Losses:
+def held_out_losses(tree: Tree, rows: Sample | RemoteRows, tried: Predictions, loss: Loss) -> Losses:
     if not isinstance(rows, Sample):
         return rows.losses(tree, tried, loss)
     sums = tree.objective.held_out_losses(rows, tree.visits(rows.table.matrix()), tried, loss)

@@ -35,13 +35,13 @@ class Subtrees:
     def __init__(self, tree: Tree, risk: Risk, amounts: list[float]) -> None:
         self.tree, self.amounts, self._risk = tree, amounts, risk
         self._training_loss = loss_of(tree, risk)
-        self._tried = self._predictions(tree) if amounts or risk != "impurity" else []
+        self._tried = self._predictions(tree)
         self.risks = self._risks(tree, self._tried)
         self.sequences = [weakest_links(tree, risks) for risks in self.risks]
 
     def on_validation(self, rows: Sample | RemoteRows, kind: str) -> list[Scores]:
         loss = self._held_out_loss(kind)
-        losses = held_out_losses(self.tree, rows, self._tried or self._predictions(self.tree), loss)
+        losses = held_out_losses(self.tree, rows, self._tried, loss)
         totals = [
             np.column_stack(list(map(each.totals, sums.T)))
             for each, sums in zip(self.sequences, losses.sums, strict=True)
@@ -87,17 +87,17 @@ class Subtrees:
             limit = limit if nats[-1] - nats.min() >= LEAST_NATS else np.inf
         return places[_smallest(loss <= limit, n_leaves, loss)]
 
-    def _predictions(self, tree: Tree) -> list[Predictions]:
+    def _predictions(self, tree: Tree) -> Predictions:
         if tree is self.tree and not self.amounts:
-            return [own_predictions(tree)]
+            return own_predictions(tree)
         return smoothed_predictions(tree, self.amounts or [self.tree.settings.smoothing or 0.0], self.tree)
 
-    def _risks(self, tree: Tree, tried: list[Predictions]) -> list[np.ndarray]:
-        """Each node's, for a training row."""
+    def _risks(self, tree: Tree, tried: Predictions) -> np.ndarray:
+        """Each node's, for a training row, in each set that is tried."""
         summary, rows = tree.summary, tree.mass[0] or 1.0
         if self._risk == "impurity":
-            return [summary.impurity / rows] * (len(tried) or 1)
-        return [self.tree.objective.training_losses(summary, each, self._training_loss) / rows for each in tried]
+            return np.tile(summary.impurity / rows, (len(tried.values), 1))
+        return self.tree.objective.training_losses(summary, tried, self._training_loss) / rows
 
     def _scores(self, sums: np.ndarray, weight: float, unit: float) -> Scores:
         total, weight = sums[:, LOSS], max(weight, 1e-300)

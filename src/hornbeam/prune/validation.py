@@ -52,4 +52,4 @@ class EarlyStopping(Pruner):
 def _validation_errors(tree: Tree, evidence: Evidence) -> np.ndarray:
     if evidence.validation is None:
         raise HornbeamError("This method needs rows that the tree was not grown on: pass X_val and y_val.")
-    return held_out_losses(tree, evidence.validation, [own_predictions(tree)], loss_of(tree, "error")).sums[0, :, LOSS]
+    return held_out_losses(tree, evidence.validation, own_predictions(tree), loss_of(tree, "error")).sums[0, :, LOSS]

@@ -16,17 +16,15 @@ def estimate(
     return objective.unscaled(summary.impurity / np.where(mass > 0, mass, 1.0)), values
 
 
-def smoothed_values(
-    objective: Objective, nodes: np.ndarray, summary: Summary, amounts: list[float]
-) -> list[np.ndarray]:
+def smoothed_values(objective: Objective, nodes: np.ndarray, summary: Summary, amounts: list[float]) -> np.ndarray:
     """For each amount, every node's values as if it also held that many rows at its parent's.
 
     A node whose own rows tell nothing follows its parent.
     """
     best = objective.best_values(summary.weight, summary.stats)
     if amounts == [0] and not np.isnan(best[:, 0]).any():
-        return [best]
-    found, rows = [np.empty_like(best) for _ in amounts], objective.rows_behind(summary)
+        return best[None]
+    found, rows = np.empty((len(amounts), *best.shape)), objective.rows_behind(summary)
     for amount, values in zip(amounts, found, strict=True):
         _smooth(frozen_view(nodes), best, frozen_view(rows), float(amount), values)
     return found

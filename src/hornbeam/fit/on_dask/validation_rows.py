@@ -20,7 +20,7 @@ from hornbeam.tree.tree import Tree
 class Validation:
     parts: list[Delayed]  # of HeldRows
 
-    def losses(self, tree: Tree, tried: list[Predictions], loss: Loss) -> Losses:
+    def losses(self, tree: Tree, tried: Predictions, loss: Loss) -> Losses:
         common = shared((tree, tried, loss))
         losses = computed(merged(_add_losses, [task(_score, part, common) for part in self.parts]))
         if losses is None:
@@ -42,7 +42,7 @@ def _encode(partition: Partition, schema: Schema, objective: Objective) -> HeldR
     return HeldRows(sample)
 
 
-def _score(rows: HeldRows, asked: tuple[Tree, list[Predictions], Loss]) -> Losses | None:
+def _score(rows: HeldRows, asked: tuple[Tree, Predictions, Loss]) -> Losses | None:
     tree, tried, loss = asked
     return held_out_losses(tree, rows.sample, tried, loss) if rows.sample else None
 

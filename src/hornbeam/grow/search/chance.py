@@ -15,6 +15,8 @@ from hornbeam.runtime.jit import jitable
 # A numeric column's cuts overlap so much that they amount to at most this many tries, which categories get free.
 FREE_SPLITS = 8
 MANY_CUTS = 100  # which reach that
+# By the number of cuts, whose tries grow as its logarithm: what the best of them gains by chance, in units.
+CHANCE_GAINS = 2 * np.log1p((FREE_SPLITS - 1) * np.log(np.arange(MANY_CUTS + 1).clip(1)) / math.log(MANY_CUTS))
 
 
 @jitable
@@ -40,11 +42,10 @@ def category_discount(
 
 @jitable
 def cut_charge(tally: Tally, parameters: Parameters, node: Any, entries: np.ndarray, bins: Bins) -> float:
-    """What to take from the gain of a cut. The tries that cuts amount to grow as the logarithm of their number."""
-    n_cuts = max(len(bins.codes) - 1, 0)
+    """What to take from the gain of a cut."""
+    n_cuts = min(max(len(bins.codes) - 1, 0), MANY_CUTS)
     for i in range(1, len(entries)):
         n_cuts += int(entries[i] & NEW_VALUE)
         if n_cuts == MANY_CUTS:
             break
-    tries = 1 + (FREE_SPLITS - 1) * math.log(min(max(n_cuts, 1), MANY_CUTS)) / math.log(MANY_CUTS)
-    return parameters.cut_penalty * 2 * math.log(tries) * tally.criterion.chance_unit(node, tally.total)
+    return parameters.cut_penalty * CHANCE_GAINS[n_cuts] * tally.criterion.chance_unit(node, tally.total)

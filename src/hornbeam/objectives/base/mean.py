@@ -86,8 +86,9 @@ class Mean(Regression):
         exposures = self.exposures(summary)
         return exposures * (summary.weight[0] / (exposures[0] or 1.0))
 
-    def training_losses(self, summary: Summary, predictions: Predictions, loss: Loss) -> np.ndarray:
-        return summary.impurity + self.exposures(summary) * self.losses(predictions.values[:, 0], self._means(summary))
+    def training_losses(self, summary: Summary, tried: Predictions, loss: Loss) -> np.ndarray:
+        losses = self.losses(tried.values.ravel(), np.tile(self._means(summary), len(tried.values)))
+        return summary.impurity + self.exposures(summary) * losses.reshape(len(tried.values), -1)
 
     def stats_from(self, means: np.ndarray, summed_stats: np.ndarray) -> np.ndarray:
         return means[:, None]

@@ -38,7 +38,7 @@ class Groups(NamedTuple):
 
 
 class Predictions(NamedTuple):
-    """By node."""
+    """Several sets that are tried, each with an entry for every node."""
 
     values: np.ndarray
     labels: np.ndarray
@@ -50,7 +50,7 @@ class Loss(NamedTuple):
     kind: str  # "error", "brier" or "combined"
     costs: np.ndarray  # actual × predicted; empty if every mistake costs 1
     unit: float = 1.0  # a typical loss, by which losses are divided so that their squares cannot overflow
-    bounds: tuple[float, float] = (-np.inf, np.inf)  # to which targets and predictions are clipped
+    bounds: tuple[float, float] = (-np.inf, np.inf)  # beyond which targets and predictions are drawn in
 
 
 # Batches of (rows, nodes, shares): every node that each row reaches.
@@ -177,12 +177,12 @@ class Objective(ABC):
         """Each node's loss on its own rows, as a leaf."""
 
     @abstractmethod
-    def training_losses(self, summary: Summary, predictions: Predictions, loss: Loss) -> np.ndarray:
-        """The same, for predictions that need not be the best for those rows."""
+    def training_losses(self, summary: Summary, tried: Predictions, loss: Loss) -> np.ndarray:
+        """The same for each set that is tried, whose predictions need not be the best for those rows."""
 
     @abstractmethod
-    def held_out_losses(self, sample: Sample, visits: Visits, tried: list[Predictions], loss: Loss) -> np.ndarray:
-        """Tried predictions × nodes × (LOSS, SQUARE, NATS), in the loss's unit."""
+    def held_out_losses(self, sample: Sample, visits: Visits, tried: Predictions, loss: Loss) -> np.ndarray:
+        """Sets × nodes × (LOSS, SQUARE, NATS), in the loss's unit."""
 
     def deviances(self, predicted: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """For regression: each row's loss as scores report it. With exposure, `predicted` holds expected counts."""

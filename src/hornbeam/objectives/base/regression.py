@@ -79,14 +79,14 @@ class Regression(Objective):
     def training_errors(self, summary: Summary) -> np.ndarray:
         return summary.impurity
 
-    def training_losses(self, summary: Summary, predictions: Predictions, loss: Loss) -> np.ndarray:
+    def training_losses(self, summary: Summary, tried: Predictions, loss: Loss) -> np.ndarray:
         """Without sums, a node knows only the loss of its best value."""
-        return summary.impurity
+        return np.tile(summary.impurity, (len(tried.values), 1))
 
-    def held_out_losses(self, sample: Sample, visits: Visits, tried: list[Predictions], loss: Loss) -> np.ndarray:
-        values = np.clip(np.hstack([each.values for each in tried]), *loss.bounds)
-        held = NodeRows(np.clip(sample.target, *loss.bounds), sample.weights, sample.exposure)
-        sums = np.zeros((len(tried), len(values), 3))
+    def held_out_losses(self, sample: Sample, visits: Visits, tried: Predictions, loss: Loss) -> np.ndarray:
+        values = _drawn_in(tried.values[..., 0].T.copy(), *loss.bounds)
+        held = NodeRows(_drawn_in(sample.target, *loss.bounds), sample.weights, sample.exposure)
+        sums = np.zeros((len(tried.values), len(values), 3))
         for rows, nodes, shares in visits:
             _add_losses(self.criterion, values, held, loss.unit, rows, nodes, shares, sums)
         return sums
@@ -125,6 +125,12 @@ class Regression(Objective):
     def split_columns(self, branches: Summary, first: np.ndarray, pools: Summary, mass: float) -> dict[str, np.ndarray]:
         left_over, name = np.add.reduceat(branches.impurity, first), self.total_loss_name
         return {name: left_over, f"{name}_decrease": np.maximum(pools.impurity - left_over, 0.0)}
+
+
+def _drawn_in(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """Beyond the bounds, on a logarithmic scale: further still counts for more, but never for much."""
+    inside, unit = np.clip(values, low, high), (high - low) / 10
+    return inside if np.array_equal(inside, values) else inside + unit * np.arcsinh((values - inside) / unit)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The charge on many categories, against the formula in docs/methods.md, worked by hand."""
+"""The charges on many categories and many cuts, against the formulas in docs/methods.md, worked by hand."""
 
 from math import log, log2
 
@@ -50,3 +50,11 @@ def test_rows_that_are_alone_in_their_category_discount_the_gain():
     X = pd.DataFrame({"x": [0] * 20 + [1] * 40, "c": [*"a" * 9, "b", *"c" * 9, "d", *"ac" * 19, "e", "e"]})
     tree = hb.CARTRegressor(prune=None, category_penalty=2).fit(X, [0] * 10 + [1] * 10 + [9] * 40).tree_
     assert tree.routes.splits["score"][1] == pytest.approx(0.25 * (1 - 2 / 20) ** 2)
+
+
+@pytest.mark.parametrize("rows_a_value", [1, 20])
+@pytest.mark.parametrize(("n_values", "tries"), [(2, 1), (12, 1 + 7 * log(11) / log(100)), (150, 8)])
+def test_a_numeric_column_is_charged_for_its_cuts(n_values, tries, rows_a_value):
+    x = np.arange(n_values).repeat(rows_a_value)
+    score = root_score(hb.CARTClassifier(cut_penalty=0.5), x, x < n_values / 2)
+    assert score == pytest.approx(len(x) * 0.5 - 0.5 * 2 * log(tries) * 0.5)
