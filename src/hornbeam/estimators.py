@@ -14,7 +14,7 @@ from hornbeam.errors import HornbeamError, suggestion
 from hornbeam.prune import as_pruner
 from hornbeam.tree.importance import feature_importances
 from hornbeam.tree.tree import Tree
-from hornbeam.validate.scored_rows import score_tree
+from hornbeam.validate.scored_rows import plain_score
 
 # Parameters that only scikit-learn's trees have, and what takes their place.
 ELSEWHERE = {
@@ -128,7 +128,7 @@ class Scoring:
                 "To score a tree of rates, rows need their exposure. For a scikit-learn search to pass it on, "
                 "first call sklearn.set_config(enable_metadata_routing=True)."
             )
-        return score_tree(self, X, y, sample_weight, exposure=exposure).score
+        return plain_score(self, X, y, sample_weight, exposure)
 
 
 class TreeClassifier(Scoring, ClassifierMixin, TreeEstimator):

@@ -11,21 +11,32 @@ from hornbeam.cli.compare import fit_command
 from hornbeam.validate.configurations import configurations_for
 
 
-@pytest.mark.parametrize("classes", [2, 0])
-def test_the_printed_command_fits_the_marked_tree(classes, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("classes", "more", "parameters"),
+    [
+        (2, "", {}),
+        (0, "", {}),
+        (2, "--scoring roc_auc", {"scoring": "roc_auc"}),
+        (2, "--event c01 --cost c01=4 --cost c00:c01=2", {"event": "c01", "costs": {"c01": 4, ("c00", "c01"): 2}}),
+    ],
+)
+def test_the_printed_command_fits_the_marked_tree(classes, more, parameters, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     X, y = random_table(0, 60, classes=classes, kinds=("tied", "text"))
     weights = 1 + X.index.to_numpy() % 3
     X.assign(**{"the y": y, "w": weights, "leak": y}).to_csv("my rows.csv", sep=";", index=False)
     options = "-t 'the y' --weight w --ignore leak --separator ';' --seed 4 --cv 3"
-    lines = CliRunner().invoke(app, f"compare 'my rows.csv' {options}").stdout.splitlines()
-    (marked,) = hb.compare(X, y, weights, cv=3, random_state=4).query("chosen").itertuples()
+    lines = CliRunner().invoke(app, f"compare 'my rows.csv' {options} {more}").stdout.splitlines()
+    (marked,) = hb.compare(X, y, weights, cv=3, random_state=4, **parameters).query("chosen").itertuples()
     (line,) = [line for line in lines if line.endswith("*")]
     assert line.startswith(f"{marked.learner}  ") and f"{marked.score:.4f}" in line
     assert CliRunner().invoke(app, shlex.split(lines[-1])[1:]).exit_code == 0
-    assert_same_tree(
-        hb.load("model.json"), eval(marked.call, {"hb": hb, "X": X, "y": y, "sample_weight": weights}).tree_
+    tree, expected = (
+        hb.load("model.json"),
+        eval(marked.call, {"hb": hb, "X": X, "y": y, "sample_weight": weights}).tree_,
     )
+    assert_same_tree(tree, expected)
+    assert tree.decision == expected.decision
 
 
 @pytest.mark.parametrize("classes", [2, 0])

@@ -34,6 +34,14 @@ def test_classes_agree_with_scikit_learn(penguin_tree, weighted):
     assert_allclose(numbers(classes), np.transpose([precision, recall, rows]), atol=1e-4)
 
 
+def test_two_classes_get_auc_and_log_loss(in_an_empty_folder):
+    run("fit", TABLES / "penguins.csv", "-t", "sex", "--no-score", "-o", "model.json")
+    frame, tree = clean_table("penguins").drop_nulls("sex"), hb.load("model.json")
+    pairs = frame["sex"].to_list(), tree.predict_proba(frame)[:, 1]
+    expected = f"AUC {metrics.roc_auc_score(*pairs):.4f}, log loss {metrics.log_loss(*pairs):.4f} on 333 rows."
+    assert expected in run("evaluate", "model.json", TABLES / "penguins.csv").stdout
+
+
 def test_regression_agrees_with_scikit_learn(in_an_empty_folder):
     run("fit", TABLES / "penguins.csv", "-t", "bill_depth_mm", "--max-depth", "2", "-o", "model.json")
     result = run("evaluate", "model.json", TABLES / "penguins.csv")

@@ -35,7 +35,8 @@ def test_it_prints_and_saves_the_tree_of_all_the_rows():
     tree = hb.load("model.json")
     assert_same_tree(tree, algorithms.CARTClassification().learn(*hb.datasets.load("penguins")))
     assert hb.to_text(tree) in result.stdout
-    assert re.search(r"Honest score: accuracy 0\.9\d+ on 86 unseen rows, .* other 258\.$", result.stdout)
+    assert re.search(r"Honest score: accuracy 0\.9\d+ .* on 86 unseen rows, .* other 258\.$", result.stdout)
+    assert "by always guessing Adelie), log loss 0." in result.stdout
     assert "Read 344 rows and 8 columns" in result.stderr
 
 
@@ -56,7 +57,7 @@ def test_the_score_is_also_given_with_the_class_weights(tmp_path):
     table.write_text("x,y\n" + "1,bad\n" * 20 + "1,good\n" * 60)
     # All are called bad: 5 of the 20 held-out rows, which weigh 25 of 40.
     printed = run("fit", table, "-t", "y", "--class-weight", "bad=5").stdout
-    assert "accuracy 0.2500 (0.6250 with the class weights) on 20 unseen rows" in printed
+    assert "accuracy 0.2500 (0.6250 with the class weights; 0.7500 by always guessing good)" in printed
 
 
 def test_too_few_rows_give_a_tree_without_a_score():

@@ -1,4 +1,4 @@
-"""Accuracy and R² are scikit-learn's, wherever they are worked out."""
+"""The scores are scikit-learn's, wherever they are worked out."""
 
 import dask
 import numpy as np
@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 from sklearn import metrics
+from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import NotFittedError
 from support.command import run
 from support.partitioned import partitioned
@@ -42,7 +43,45 @@ def test_class_scores_with_a_class_never_seen(weights):
     np.testing.assert_allclose(list(scores.by_class().values()), np.transpose(expected)[:, [0, 1, 3]])
 
 
-@pytest.mark.parametrize("classes", [0, 3])
+@pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["plain", "weighted"])
+@pytest.mark.parametrize(("classes", "names_event"), [(2, False), (2, True), (3, False), (3, True)])
+def test_auc_and_log_loss_with_rows_shared_among_leaves(classes, names_event, weights):
+    X, y = random_table(0, 90, classes=classes, gaps=0.3)
+    model = hb.CARTClassifier(prune=None, max_depth=3, missing="fractional", event=y[0] if names_event else None).fit(
+        X[:50], y[:50]
+    )
+    probabilities, scores = model.predict_proba(X), hb.score_tree(model, X, y, weights)
+    assert len(np.unique(probabilities, axis=0)) > model.get_n_leaves()
+    given = probabilities[np.arange(90), np.searchsorted(model.classes_, y)]
+    assert scores.log_loss == approx(np.average(-np.log(given.clip(1e-6)), weights=weights))
+    if (event := model.tree_.event) is None:
+        assert np.isnan(scores.auc)
+    else:
+        is_event = y == model.classes_[event]
+        assert scores.auc == approx(metrics.roc_auc_score(is_event, probabilities[:, event], sample_weight=weights))
+    with dask.config.set(scheduler="sync"):
+        on_dask = hb.score_tree(model, *partitioned(X, y, cuts=[0, 1, 40]))
+    assert on_dask == hb.score_tree(model, X, y)
+
+
+def test_log_loss_and_the_commonest_class_are_scikit_learns():
+    X, y = random_table(2, 90, classes=3)
+    model = hb.CARTClassifier(prune=None, max_depth=2, smoothing=4).fit(X, y)
+    scores, guess = hb.score_tree(model, X, y, WEIGHTS), DummyClassifier().fit(X, y, WEIGHTS)
+    assert scores.log_loss == approx(metrics.log_loss(y, model.predict_proba(X), sample_weight=WEIGHTS))
+    assert scores.commonest == (guess.predict(X)[0], approx(guess.score(X, y, WEIGHTS)))
+
+
+def test_costs_are_in_the_users_units_and_an_unseen_class_is_a_plain_mistake():
+    model = hb.CARTClassifier(costs={"bad": 5, ("good", "bad"): 2}).fit([[0], [1]], ["bad", "good"])
+    scores = hb.score_tree(model, [[0], [1], [0], [1], [1]], ["bad", "bad", "good", "good", "new"], [1, 2, 1, 3, 1])
+    assert scores.mean_cost == (2 * 5 + 2 + 1) / 8
+    assert (scores.cheapest, scores.commonest) == (("bad", (4 * 2 + 1) / 8), ("good", 0.5))
+    assert scores.log_loss == approx(-np.log(1e-6) / 2)
+    assert np.isnan(hb.score_tree(model, [[0], [1]], ["bad", "bad"]).auc)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
 def test_the_sums_of_parts_add_up_to_those_of_the_whole(classes):
     X, y = random_table(1, 90, classes=classes)
     rows = LabelledRows(X, y if classes else y + 1e8, WEIGHTS)
@@ -50,6 +89,8 @@ def test_the_sums_of_parts_add_up_to_those_of_the_whole(classes):
     first, *others = (score_rows(tree, rows.take(part)) for part in np.split(np.arange(90), [0, 1, 2, 40]))
     merged, whole = sum(others, first), score_rows(tree, rows)
     assert (merged.n_rows, merged.weight, merged.score) == approx((90, whole.weight, whole.score))
+    if classes:
+        assert (merged.auc, merged.log_loss) == approx((whole.auc, whole.log_loss), nan_ok=True)
 
 
 @pytest.mark.parametrize(("value", "expected"), [(0.5, 1.0), (2.0, 0.0), (0.1, 0.0)])

@@ -20,7 +20,7 @@ DataFile = Annotated[
 
 def flag(name: str) -> str:
     """A parameter as the command spells it."""
-    return "--validation" if name == "X_val" else f"--{name.replace('_', '-')}"
+    return {"X_val": "--validation", "costs": "--cost"}.get(name, f"--{name.replace('_', '-')}")
 
 
 def _reading(text: str, *names: str, **more: Any) -> Any:

@@ -9,17 +9,22 @@ import typer
 from hornbeam.cli.arguments import DataFile, FileOptions, flag
 from hornbeam.cli.console import say, working
 from hornbeam.cli.figures import print_columns
+from hornbeam.cli.recipe import Costs, Event, decision_parameters
 from hornbeam.cli.targets import TargetOptions
 from hornbeam.data.wording import printable
 from hornbeam.explain.frames import as_frame
 from hornbeam.files.training import read_training
-from hornbeam.objectives.base.objective import Objective
 from hornbeam.tree.settings import REGRESSION_CRITERIA
 from hornbeam.validate.comparison import VERDICT
 from hornbeam.validate.configurations import Configuration, configurations_for
 from hornbeam.validate.cross_validation import prepare_folds
 
-EXAMPLES = ("hornbeam compare loans.xlsx --target repaid", "hornbeam compare policies.csv -t claims --exposure years")
+EXAMPLES = (
+    "hornbeam compare loans.xlsx --target repaid",
+    "hornbeam compare loans.xlsx -t repaid --cost no=5",
+    "hornbeam compare loans.xlsx -t repaid --scoring roc_auc",
+    "hornbeam compare policies.csv -t claims --exposure years",
+)
 RegressionCriterionName = Literal[REGRESSION_CRITERIA]  # type: ignore[valid-type]
 
 
@@ -30,6 +35,11 @@ def compare(
     criterion: Annotated[
         RegressionCriterionName | None, typer.Option(help="Regress, and judge the learners, by this loss.")
     ] = None,
+    scoring: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Judge by a scikit-learn scorer, such as roc_auc or accuracy.")
+    ] = None,
+    event: Event = None,
+    costs: Costs = None,
     cv: Annotated[int | None, typer.Option(min=2, metavar="N", help="Folds: 10, or 5 above 10,000 rows.")] = None,
     n_jobs: Annotated[int | None, typer.Option(metavar="N", help="Threads; all cores by default.")] = None,
     random_state: Annotated[
@@ -39,25 +49,22 @@ def compare(
     """Cross-validate the learners and pruners that suit a table, and mark the smallest tree that is about the best."""
     with working("Comparing"):
         rows = read_training(goal.of(file, reading), task=goal.task, criterion=criterion, keep=goal.keep or ())
-        folded = prepare_folds(rows, cv, random_state)
+        decision = decision_parameters(event, costs, rows)
+        folded = prepare_folds(rows, cv, random_state, scoring=scoring, **decision)
         configurations = configurations_for(folded.sample.schema, rows.criterion)
         shared: dict[str, Any] = {"criterion": rows.criterion} if rows.criterion else {}
         learners = {
-            each.name: each.learner(rows.classifies, **shared, random_state=random_state, n_jobs=n_jobs)
+            each.name: each.learner(rows.classifies, **shared, **decision, random_state=random_state, n_jobs=n_jobs)
             for each in configurations
         }
         columns = folded.run(learners)
     print_columns(as_frame("polars", columns))
-    measure = _measure(folded.objective)
+    measure = f"the mean {scoring}" if scoring else folded.judge.measure
     say(f"\nscore is {measure} over {len(folded.folds)} folds; n_leaves and seconds are those of one fit.")
-    options = asdict(goal) | shared | asdict(reading) | {"random_state": random_state or None}
+    options = (
+        asdict(goal) | shared | asdict(reading) | {"event": event, "costs": costs, "random_state": random_state or None}
+    )
     say(f"* {VERDICT}:\n    {printable(fit_command(file, configurations[columns['chosen'].argmax()], options))}")
-
-
-def _measure(objective: Objective | None) -> str:
-    if objective is None:
-        return "accuracy"
-    return f"D² (the share of the {objective.deviance_name} explained)" if objective.deviance_name else "R²"
 
 
 def fit_command(file: str, configuration: Configuration, options: dict[str, object]) -> str:

@@ -5,7 +5,7 @@ import math
 from hornbeam.cli.arguments import DataFile, FileOptions, ModelFile
 from hornbeam.cli.console import print_table, say, working
 from hornbeam.cli.distributed import ClusterOptions
-from hornbeam.cli.figures import errors_text
+from hornbeam.cli.figures import scores_text
 from hornbeam.cli.targets import LabelOptions
 from hornbeam.data.schema import Value
 from hornbeam.data.wording import rows_text
@@ -22,7 +22,7 @@ MOST_CLASSES_IN_A_MATRIX = 30
 def evaluate(
     model: ModelFile, file: DataFile, labels: LabelOptions, reading: FileOptions, cluster: ClusterOptions
 ) -> None:
-    """Score a saved tree: accuracy, confusion matrix, precision and recall; or R², RMSE, MAE and any deviance."""
+    """Score a saved tree: accuracy, AUC, log loss and the confusion matrix; or R², RMSE, MAE and any deviance."""
     tree, labelled = load(model), labels.of(file, reading)
     if cluster.is_wanted(file):
         from hornbeam.cluster import score_files
@@ -33,11 +33,11 @@ def evaluate(
         with working("Evaluating"):
             scores = score_tree(tree, **read_labelled(labelled, tree).arguments())
     scope = f"on {counted(scores.n_rows, 'weighted row' if labels.weight else 'row')}"
+    text = scores_text(scores, tree)
+    say(f"{text[0].upper()}{text[1:]} {scope}.")
     if isinstance(scores, RegressionScores):
-        text = errors_text(scores, tree.objective)
-        say(f"{text[0].upper()}{text[1:]} {scope}.")
         return
-    say(f"Accuracy {scores.accuracy:.4f} {scope}.\n")
+    say()
     by_class = scores.by_class(tree.schema.classes or ())
     _print_confusion(scores, list(by_class))
     say()

@@ -6,14 +6,37 @@ from typing import Any
 import polars as pl
 
 from hornbeam.cli.console import print_table
-from hornbeam.data.wording import estimate_text, rows_text
+from hornbeam.data.wording import category_text, estimate_text, rows_text
 from hornbeam.objectives.base.objective import Objective
-from hornbeam.validate.scores import RegressionScores
+from hornbeam.tree.tree import Tree
+from hornbeam.validate.scores import ClassScores, RegressionScores, TreeScores
 
 WITHOUT_UNITS = ("share", "lift")
 
 
-def errors_text(scores: RegressionScores, objective: Objective) -> str:
+def scores_text(scores: TreeScores, tree: Tree) -> str:
+    return _class_text(scores, tree) if isinstance(scores, ClassScores) else _errors_text(scores, tree.objective)
+
+
+def _class_text(scores: ClassScores, tree: Tree) -> str:
+    """Accuracy and cost mean little without those of a constant guess."""
+    label, accuracy = scores.commonest
+    beside = f"{accuracy:.4f} by always guessing {category_text(label)}"
+    if class_weight := tree.settings.class_weight:
+        weighted = scores.reweighted(dict(zip(scores.classes, class_weight, strict=True)))
+        beside = f"{weighted.accuracy:.4f} with the class weights; {beside}"
+    figures = [f"accuracy {scores.accuracy:.4f} ({beside})"]
+    if not math.isnan(auc := scores.auc):
+        whose = f" for {category_text(scores.event)}" if scores.event is not None and len(scores.classes) > 2 else ""
+        figures.append(f"AUC {auc:.4f}{whose}")
+    figures.append(f"log loss {scores.log_loss:.4f}")
+    if scores.decision.has_costs:
+        label, cost = scores.cheapest
+        figures.append(f"mean cost {scores.mean_cost:,.6g} ({cost:,.6g} by always guessing {category_text(label)})")
+    return ", ".join(figures)
+
+
+def _errors_text(scores: RegressionScores, objective: Objective) -> str:
     """The objective's own loss leads."""
     own = {objective.deviance_name: f"{scores.deviance:,.6g}"} if objective.deviance_name else {}
     r2 = "undefined" if math.isnan(scores.r2) else f"{scores.r2:.4f}"
@@ -41,6 +64,6 @@ def _texts(column: pl.Series, in_target_units: bool) -> list[Any]:
             return rows_text(value)
         if in_target_units and 1e6 <= abs(value) < 1e15 and spread > 100:
             return f"{value:.0f}"  # six digits would end in false zeros
-        return estimate_text(value, spread) if in_target_units else f"{value:.4f}"
+        return estimate_text(value, spread) if in_target_units else f"{value:z.4f}"
 
     return [None if value is None else text(value) for value in column]

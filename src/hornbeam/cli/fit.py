@@ -15,7 +15,7 @@ from hornbeam.algorithms import ALGORITHMS, Learner
 from hornbeam.cli.arguments import DataFile, FileOptions
 from hornbeam.cli.console import note, say, working
 from hornbeam.cli.distributed import ClusterOptions, MaxBins
-from hornbeam.cli.figures import errors_text
+from hornbeam.cli.figures import scores_text
 from hornbeam.cli.recipe import GrowthOptions, PruningOptions, make_learner
 from hornbeam.cli.targets import TargetOptions
 from hornbeam.data.labelled_rows import TrainingRows
@@ -30,12 +30,11 @@ from hornbeam.prune import ErrorBased
 from hornbeam.tree.model_file import save
 from hornbeam.tree.tree import Tree
 from hornbeam.validate.honest import HonestScore, honest_score
-from hornbeam.validate.scores import RegressionScores
 
 EXAMPLES = (
     "hornbeam fit loans.xlsx --target repaid -o model.json",
     "hornbeam fit loans.csv -t repaid --algorithm c45 --confidence 0.1",
-    "hornbeam fit loans.csv -t repaid --max-leaf-nodes 8 --class-weight no=5",
+    "hornbeam fit loans.csv -t repaid --max-leaf-nodes 8 --cost no=5",
     "hornbeam fit train.csv -t repaid --prune rep --validation check.csv",
     "hornbeam fit policies.csv -t claims --criterion poisson --exposure years",
 )
@@ -140,13 +139,7 @@ def _score_text(score: Callable[[], HonestScore], tree: Tree) -> str:
         scores, n_others = score()
     except HornbeamError as error:
         return f"No honest score. {error}"
-    if isinstance(scores, RegressionScores):
-        text = errors_text(scores, tree.objective)
-    else:
-        text = f"accuracy {scores.accuracy:.4f}"
-        if class_weight := tree.settings.class_weight:
-            weighted = scores.reweighted(dict(zip(tree.classes.tolist(), class_weight, strict=True)))
-            text += f" ({weighted.accuracy:.4f} with the class weights)"
+    text = scores_text(scores, tree)
     caution = " So few rows make it a rough guide." * (scores.n_rows < ROWS_FOR_A_STEADY_SCORE)
     unseen = counted(scores.n_rows, "unseen row")
     return f"Honest score: {text} on {unseen}, from a separate fit on the other {n_others:,}.{caution}"

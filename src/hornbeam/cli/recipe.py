@@ -23,6 +23,15 @@ CRITERION_HELP = (
     f"cart: {', '.join(CLASS_CRITERIA['cart'])}; or, for regression, {', '.join(REGRESSION_CRITERIA)}. "
     f"id3: {', '.join(CLASS_CRITERIA['id3'])}."
 )
+Event = Annotated[
+    str | None, typer.Option(help="The class of interest; of two, the rarer by default.", metavar="CLASS")
+]
+Costs = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--cost", help="Of missing a class (bad=5), or of one mistake (bad:good=5). Repeatable.", metavar="CLASS=X"
+    ),
+]
 
 
 def _growing(text: str, *names: str, **more: Any) -> Any:
@@ -67,15 +76,8 @@ class GrowthOptions:
     class_weight: Annotated[
         list[str] | None, _growing("Such as bad=5 (repeatable), or 'balanced'.", metavar="CLASS=X")
     ] = None
-    event: Annotated[
-        str | None, typer.Option(help="The class of interest; of two, the rarer by default.", metavar="CLASS")
-    ] = None
-    costs: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--cost", help="Of missing a class (bad=5), or of one mistake (bad:good=5). Repeatable.", metavar="CLASS=X"
-        ),
-    ] = None
+    event: Event = None
+    costs: Costs = None
     smoothing: Annotated[
         float | None, _growing("Rows at the parent's prediction that each node adds.", min=0, metavar="N")
     ] = None
@@ -133,13 +135,18 @@ def make_learner(
     if growth.class_weight:
         balanced = growth.class_weight == ["balanced"]
         given["class_weight"] = "balanced" if balanced else _class_weights(growth.class_weight, rows)
-    if growth.event is not None:
-        given["event"] = find_class(growth.event, _classes(rows))
-    if growth.costs:
-        given["costs"] = _costs(growth.costs, rows)
+    given |= decision_parameters(growth.event, growth.costs, rows)
     learner = kind(**given, prune=_make_pruner(pruning, str(kind.prune or "none"), rows, validates))
     refuse_unused(learner.unused(), given, flag)
     return learner
+
+
+def decision_parameters(event: str | None, costs: list[str] | None, rows: TrainingRows) -> dict[str, Any]:
+    """Those that were given, with classes as the rows spell them."""
+    if not rows.classifies:
+        _refuse(["event"] * (event is not None) + ["costs"] * bool(costs), "to regression")
+    given = {} if event is None else {"event": find_class(event, _classes(rows))}
+    return given | ({"costs": _costs(costs, rows)} if costs else {})
 
 
 def _make_pruner(pruning: PruningOptions, default: str, rows: TrainingRows, validates: bool) -> Pruner | None:

@@ -42,13 +42,18 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
             savings[predicted][actual] = costs[actual] - cost
         return [sorted(own.items()) for own in savings]
 
+    def cost_table(self, n_classes: int) -> np.ndarray:
+        """Actual × predicted, in the user's units."""
+        costs = np.array(self.costs or np.ones(n_classes))[:, None] * (1 - np.eye(n_classes))
+        for actual, predicted, cost in self.pair_costs:
+            costs[actual, predicted] = cost
+        return costs
+
     def matrix(self, n_classes: int) -> np.ndarray:
         """Actual × predicted, scaled so that a class's worst mistake costs 1 on average. Empty without costs."""
         if not self.has_costs:
             return np.empty((0, 0))
-        costs = np.array(self.costs or np.ones(n_classes))[:, None] * (1 - np.eye(n_classes))
-        for actual, predicted, cost in self.pair_costs:
-            costs[actual, predicted] = cost
+        costs = self.cost_table(n_classes)
         return costs / (costs.max(axis=1).mean() or 1.0)
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:

@@ -30,6 +30,9 @@ def compare(
     models: Mapping[str, Any] | None = None,
     task: str | None = None,
     criterion: str | None = None,
+    scoring: Any = None,
+    event: Any = None,
+    costs: Any = None,
     cv: Any = None,
     categorical: Any = None,
     random_state: int = 0,
@@ -38,8 +41,11 @@ def compare(
 ) -> Any:
     """Cross-validate the learners and pruners that suit the table, or the estimators in `models`, on the same folds.
 
-    Each `learner` has its `score` (accuracy or R²) with its standard error `se`, its mean `n_leaves` and the `seconds`
-    of one fit. `chosen` marks the smallest tree within one standard error of the best, whose `call` is printed.
+    Each `learner` has its `score` with its standard error `se`, its mean `n_leaves` and the `seconds` of one fit; a
+    classifier also its `accuracy`, `auc` and `log_loss`. `chosen` marks the smallest tree within one standard error of
+    the best, whose `call` is printed. `score` is the share of a constant guess's loss that a learner removes, in the
+    loss that default CART prunes by; or the mean over the folds of `scoring`, a scikit-learn scorer or its name.
+    `event` and `costs` go to the scores, and to the learners unless you give `models`.
     `task` is "classify" or "regress"; by default it follows the models, or else the values of `y`.
 
     A regression `criterion` goes to the learners, and makes `score` the share of its deviance that they explain (D²).
@@ -53,9 +59,12 @@ def compare(
     classifies = _classifies(y, models, "regress" if criterion else task)
     criterion = criterion or _common_criterion(models or {})
     rows = TrainingRows(X, y, sample_weight, exposure, classifies=classifies, criterion=criterion)
-    folded = prepare_folds(rows, cv, random_state, categorical)
+    folded = prepare_folds(rows, cv, random_state, categorical, scoring=scoring, event=event, costs=costs)
     if models is None:
-        shared: dict[str, Any] = ({"criterion": criterion} if criterion else {}) | {"random_state": random_state}
+        given = {"criterion": criterion, "event": event, "costs": costs, "random_state": random_state}
+        shared: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+        if isinstance(event, np.generic):  # whose repr would not run in the printed call
+            shared["event"] = event.item()
         if categorical is not None:
             shared["categorical"] = np.atleast_1d(np.asarray(categorical, object)).tolist()
         configurations = configurations_for(folded.sample.schema, criterion)

@@ -3,31 +3,29 @@
 import math
 import statistics
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.algorithms import CARTRegression, Learner
+from hornbeam.algorithms import CARTClassification, CARTRegression, Learner
 from hornbeam.checks import whole_number
-from hornbeam.data.features import match_levels
 from hornbeam.data.folds import make_folds
 from hornbeam.data.labelled_rows import LabelledRows, TrainingRows
 from hornbeam.data.samples import learn_sample
-from hornbeam.data.schema import Value
-from hornbeam.data.sources import open_column, open_table
-from hornbeam.data.table import Sample, Table
+from hornbeam.data.sources import open_table
+from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.frames import Columns
 from hornbeam.grow.grower import expect_growth
 from hornbeam.objectives.base.choice import regression_objective
-from hornbeam.objectives.base.objective import Objective, all_rows, labels_of, ratio
+from hornbeam.objectives.base.objective import ratio
 from hornbeam.prune.cost_complexity import DEFAULT_FOLDS, CostComplexity
 from hornbeam.runtime import jit, progress
 from hornbeam.tree.arrays import TIE
-from hornbeam.validate.scores import ClassScores, Spread, expected, explained
+from hornbeam.validate.judges import ClassJudge, RegressionJudge
+from hornbeam.validate.scored_rows import no_class_scores
 
 LEAST_ROWS = 5
 ROWS_FOR_FEWER_FOLDS = 10_000
@@ -37,8 +35,17 @@ FEWER_FOLDS = 5
 class Result(NamedTuple):
     score: float
     se: float
+    figures: dict[str, float]  # a classifier's accuracy, AUC and so on
     n_leaves: float  # NaN for a model that is no tree
     seconds: float
+    is_oblique: bool
+
+    def burden(self) -> tuple[bool, bool, float, float]:
+        """On a reader. A weighted sum of columns is harder to read than a few more leaves."""
+        return math.isnan(self.n_leaves), self.is_oblique, np.nan_to_num(self.n_leaves), -self.score
+
+    def row(self) -> dict[str, float]:
+        return {"score": self.score, "se": self.se, **self.figures, "n_leaves": self.n_leaves, "seconds": self.seconds}
 
 
 @dataclass
@@ -48,7 +55,8 @@ class CrossValidation:
     rows: LabelledRows
     sample: Sample
     folds: list[tuple[np.ndarray, np.ndarray]]  # training and test rows of the sample
-    objective: Objective | None  # by whose loss a regression is judged
+    judge: ClassJudge | RegressionJudge
+    scorer: Callable[[Any, LabelledRows], float] | None  # the user's, which takes the place of the judge's score
 
     def run(self, models: Mapping[str, Any]) -> Columns:
         """A row for each model, in their order."""
@@ -56,11 +64,12 @@ class CrossValidation:
         expect_growth(*self.sample.table.shape, n_fits * (1 + CostComplexity().cross_validates(self.sample) * 3))
         with jit.settled():  # or the number of fits alone would have a tiny table compiled
             results = [self._assess(*named, place, len(models)) for place, named in enumerate(models.items())]
-        columns = dict(zip(Result._fields, np.array(results).T.copy(), strict=True))
+        rows = [result.row() for result in results]
+        columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
         return {"learner": list(map(str, models)), **columns, "chosen": np.arange(len(results)) == _choice(results)}
 
     def _assess(self, name: str, model: Any, place: int, n_models: int) -> Result:
-        predictions, leaves, seconds = [], [], []
+        answers, scores, leaves, seconds = [], [], [], []
         for number, (train, test) in enumerate(self.folds):
             training = self._take(train)
             try:
@@ -68,14 +77,17 @@ class CrossValidation:
                     start = time.perf_counter()
                     fitted = _fit(model, training)
                     seconds.append(time.perf_counter() - start)
-                    predictions.append(self._encoded(fitted.predict(self._take(test).X)))
+                    held_out = self._take(test)
+                    answers.append(self.judge.ask(fitted, held_out.X, test))
+                    if self.scorer:
+                        scores.append(self.scorer(fitted, self._for_scorer(held_out, test)))
             except (ValueError, TypeError) as error:
                 raise HornbeamError(f"{name!r} failed on fold {number + 1}: {error}") from error
             leaves.append(_count_leaves(fitted))
-        predicted = np.concatenate(predictions)
-        score = self._explained(name, predicted, self.objective) if self.objective else self._accuracy(predicted)
+        score = _mean_of_folds(name, scores) if self.scorer else self.judge.score(name, answers)
         # The median leaves out any time spent compiling.
-        return Result(*score, statistics.fmean(leaves), statistics.median(seconds))
+        size, pace = statistics.fmean(leaves), statistics.median(seconds)
+        return Result(*score, self.judge.figures(answers), size, pace, getattr(model, "oblique", False))
 
     def _take(self, rows: np.ndarray) -> LabelledRows:
         """With the sample's weights, which are scaled for the whole table."""
@@ -83,39 +95,26 @@ class CrossValidation:
         taken = self.rows.take(rows if given_rows is None else given_rows[rows])
         return replace(taken, sample_weight=weights[rows] if len(weights) else None)
 
-    def _encoded(self, predictions: Any) -> np.ndarray:
-        """As the sample's target is."""
-        if (classes := self.sample.schema.classes) is None:
-            return np.ravel(predictions).astype(np.float64)
-        codes = match_levels(open_column(predictions, "A prediction").as_levels(), classes, len(classes))
-        return np.nan_to_num(codes, nan=len(classes))
-
-    @cached_property
-    def _held_out(self) -> Sample:
-        """The test rows of all the folds. They are scored together, so that folds of a few rows do no harm."""
-        return replace(self.sample, table=Table([])).take(np.concatenate([test for _, test in self.folds]))
-
-    def _accuracy(self, predicted: np.ndarray) -> tuple[float, float]:
-        """With its standard error."""
-        actual, weights = self._held_out.target, self._held_out.row_weights()
-        labels: list[Value] = list(range(len(self.sample.schema.classes or ()) + 1))
-        accuracy = ClassScores.of(actual, predicted, weights, labels).accuracy
-        return accuracy, _standard_error(1.0 * (actual != predicted), weights)
-
-    def _explained(self, name: str, predicted: np.ndarray, objective: Objective) -> tuple[float, float]:
-        """The share of the best constant's deviance that the predictions remove, with its standard error."""
-        rows, objective = self._held_out, objective.scaled_for(self.sample.target)
-        whole = objective.summarise(labels_of(rows), all_rows(rows))
-        if not objective.are_sound(whole.weight, whole.stats, predicted):
-            raise HornbeamError(f"{name!r} predicts {predicted.min():g}, which has no {objective.deviance_name}.")
-        constant = np.full(len(rows), objective.best_values(whole.weight, whole.stats).item())
-        own, base = (objective.deviances(expected(each, rows.exposure), rows.target) for each in (predicted, constant))
-        weights = rows.row_weights()
-        loss, base_loss = (float(np.average(losses, weights=weights)) for losses in (own, base))
-        return explained(loss, base_loss), _standard_error(own / (base_loss or math.inf), weights)
+    def _for_scorer(self, held_out: LabelledRows, test: np.ndarray) -> LabelledRows:
+        """With a target that is spelt as the predictions are."""
+        target = self.sample.target[test]
+        if isinstance(self.judge, ClassJudge):
+            return replace(held_out, y=self.judge.root.classes[target.astype(np.intp)])
+        return replace(held_out, y=target) if held_out.exposure is None else _as_rates(held_out)
 
 
-def prepare_folds(rows: TrainingRows, cv: Any, random_state: int, categorical: Any = None) -> CrossValidation:
+def prepare_folds(
+    rows: TrainingRows,
+    cv: Any,
+    random_state: int,
+    categorical: Any = None,
+    *,
+    scoring: Any = None,
+    event: Any = None,
+    costs: Any = None,
+) -> CrossValidation:
+    if not rows.classifies and (event is not None or costs is not None):
+        raise HornbeamError(f"{'costs' if event is None else 'event'} does not apply to regression.")
     objective = None if rows.classifies else regression_objective(rows.criterion or CARTRegression.criterion)
     sample = learn_sample(
         open_table(rows.X),
@@ -131,22 +130,40 @@ def prepare_folds(rows: TrainingRows, cv: Any, random_state: int, categorical: A
         raise HornbeamError(f"A comparison needs at least {LEAST_ROWS} rows, but there are {len(sample)}.")
     if np.ptp(sample.target) == 0:
         raise HornbeamError(f"{sample.schema.target!r} has one value only, so there is nothing to predict.")
+    folds = _folds(cv, sample, random_state)
+    judge: ClassJudge | RegressionJudge
+    if objective:
+        judge = RegressionJudge(sample, objective)
+    else:
+        constant = CARTClassification(max_depth=0, prune=None, event=event, costs=costs, categorical=categorical)
+        judge = ClassJudge(sample, constant.learn(**rows.arguments()))
+        event = no_class_scores(judge.root).event
+    if scoring is None:
+        return CrossValidation(rows, sample, folds, judge, None)
+    from hornbeam.validate.scorers import fold_scorer
+
+    return CrossValidation(rows, sample, folds, judge, fold_scorer(scoring, event))
+
+
+def _folds(cv: Any, sample: Sample, random_state: int) -> list[tuple[np.ndarray, np.ndarray]]:
     if cv is None:
         cv = FEWER_FOLDS if len(sample) > ROWS_FOR_FEWER_FOLDS else min(DEFAULT_FOLDS, len(sample))
     CostComplexity(cv=cv).check()
     folds = make_folds(cv, sample, whole_number("random_state", random_state, 0))
-    return CrossValidation(rows, sample, [(np.flatnonzero(train), test) for train, test in folds], objective)
+    return [(np.flatnonzero(train), test) for train, test in folds]
 
 
 def _choice(results: list[Result]) -> int:
     best = max(results, key=lambda result: result.score)
     near = [place for place, result in enumerate(results) if result.score >= best.score - best.se - TIE]
-    return min(near, key=lambda place: (np.nan_to_num(results[place].n_leaves, nan=np.inf), -results[place].score))
+    return min(near, key=lambda place: results[place].burden())
 
 
-def _standard_error(losses: np.ndarray, weights: np.ndarray) -> float:
-    spread = Spread.of(losses, weights)
-    return math.sqrt(spread.variance / spread.weight)
+def _mean_of_folds(name: str, scores: list[float]) -> tuple[float, float]:
+    """With its standard error."""
+    if not (is_finite := np.isfinite(scores)).all():
+        raise HornbeamError(f"{name!r} has no score on fold {is_finite.argmin() + 1}. Try fewer folds.")
+    return statistics.fmean(scores), statistics.stdev(scores) / math.sqrt(len(scores)) if len(scores) > 1 else 0.0
 
 
 def _fit(model: Any, rows: LabelledRows) -> Any:

@@ -20,15 +20,34 @@ from hornbeam.validate.scores import ClassScores, RegressionScores, TreeScores, 
 
 
 def score_tree(model: Any, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> TreeScores:
-    """A classifier's `accuracy`, `confusion` and `by_class()`; or a regression tree's `r2`, `rmse`, `mae`, `deviance`.
+    """A classifier's `accuracy`, `auc`, `log_loss`, `mean_cost`, `confusion` and `by_class()`, beside the constant
+    guesses `commonest` and `cheapest`; or a regression tree's `r2`, `rmse`, `mae` and `deviance`.
 
     With `exposure`, the counts in `y` are compared with rate × exposure.
     """
-    tree, rows = tree_of(model), LabelledRows(X, y, sample_weight, exposure)
-    check_exposure_given(tree.schema, exposure)
-    if is_dask(X):
-        return of_some_rows(on_dask("scoring").score_collections(partial(score_rows, tree), rows))
-    return of_some_rows(score_rows(tree, rows, getattr(model, "n_jobs", None)))
+    return _score_anywhere(model, LabelledRows(X, y, sample_weight, exposure), with_probabilities=True)
+
+
+def plain_score(model: Any, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
+    """Accuracy or R² alone, which spares a search the tallying of probabilities."""
+    return _score_anywhere(model, LabelledRows(X, y, sample_weight, exposure), with_probabilities=False).score
+
+
+def _score_anywhere(model: Any, rows: LabelledRows, with_probabilities: bool) -> TreeScores:
+    tree = tree_of(model)
+    check_exposure_given(tree.schema, rows.exposure)
+    score = partial(score_rows, tree, with_probabilities=with_probabilities)
+    if is_dask(rows.X):
+        return of_some_rows(on_dask("scoring").score_collections(score, rows))
+    return of_some_rows(score(rows, getattr(model, "n_jobs", None)))
+
+
+def no_class_scores(tree: Tree) -> ClassScores:
+    """Those of no rows, with the tree's classes, event and costs."""
+    classes = tree.schema.classes or ()
+    return ClassScores(
+        classes=classes, event=None if tree.event is None else classes[tree.event], decision=tree.decision
+    )
 
 
 def of_some_rows(scores: TreeScores) -> TreeScores:
@@ -37,14 +56,14 @@ def of_some_rows(scores: TreeScores) -> TreeScores:
     return scores
 
 
-def score_rows(tree: Tree, rows: LabelledRows, n_jobs: int | None = 1) -> TreeScores:
+def score_rows(tree: Tree, rows: LabelledRows, n_jobs: int | None = 1, with_probabilities: bool = True) -> TreeScores:
     """The sums for part of a table, which may be empty. One thread suits Dask, which runs a task on each core."""
     y, classes = open_column(rows.y, "y"), tree.schema.classes
     n_rows = len(y.values)
     weights = np.ones(n_rows) if rows.sample_weight is None else checked_weights(rows.sample_weight, n_rows)
     if not weights.any():
-        return ClassScores(n_rows) if classes else RegressionScores(n_rows)
-    predicted = tree.predict(rows.X, n_jobs)
+        return replace(no_class_scores(tree), n_rows=n_rows) if classes else RegressionScores(n_rows)
+    predicted = (tree.predict_proba if classes and with_probabilities else tree.predict)(rows.X, n_jobs)
     if len(predicted) != n_rows:
         raise HornbeamError(f"X has {len(predicted):,} rows, but y has {n_rows:,}.")
     counted = np.flatnonzero(weights)
@@ -53,8 +72,12 @@ def score_rows(tree: Tree, rows: LabelledRows, n_jobs: int | None = 1) -> TreeSc
     if classes:
         labels = _all_labels(y, classes)
         actual = _known(match_levels(y.as_levels(), labels, math.nan), counted)
-        guesses = match_levels(open_column(predicted, "A prediction").as_levels(), labels, math.nan)
-        scores = ClassScores.of(actual, guesses, weights, labels)
+        if with_probabilities:
+            guesses, probabilities = tree.decision.decide(predicted), predicted
+        else:
+            guesses = match_levels(open_column(predicted, "A prediction").as_levels(), labels, math.nan)
+            probabilities = None
+        scores = no_class_scores(tree).counting(actual, guesses, weights, labels, probabilities)
     else:
         actual, sample = _known(_as_numbers(y), counted), rows.labels()
         tree.objective.check_rows(sample)

@@ -8,11 +8,17 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from functools import cached_property
+from itertools import product
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from hornbeam.data.schema import Value
+from hornbeam.objectives.classes import LEAST_PROBABILITY
+from hornbeam.tree.decision import Decision
+
+Tally = dict[tuple[Value, Any], float]  # the weight of the rows with each actual class and answer
 
 
 @dataclass(frozen=True)
@@ -45,23 +51,56 @@ class ClassFigures(NamedTuple):
     rows: float
 
 
+class Guess(NamedTuple):
+    """One class given to every row, and its accuracy or mean cost."""
+
+    label: Value
+    score: float
+
+
 @dataclass(frozen=True)
 class ClassScores:
-    """A classifier's scores. `confusion` holds the weight of each pair of actual and predicted classes that occurs."""
+    """A classifier's scores. `confusion` holds the weight of each pair of actual and predicted classes that occurs.
+
+    Probabilities are tallied by value, not by leaf, since a row that is shared among leaves gets a mix of theirs.
+    """
 
     n_rows: int = 0
-    confusion: dict[tuple[Value, Value], float] = field(default_factory=dict)
+    confusion: Tally = field(default_factory=dict)
+    own_probabilities: Tally = field(default_factory=dict, repr=False)  # of each row's actual class
+    event_probabilities: Tally = field(default_factory=dict, repr=False)
+    classes: tuple[Value, ...] = ()  # the model's
+    event: Value | None = None
+    decision: Decision = field(default_factory=Decision, repr=False)
 
-    @classmethod
-    def of(cls, actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray, labels: list[Value]) -> Self:
-        """From each row's indices into `labels`."""
-        pairs, pair_of_row = np.unique((actual * len(labels) + predicted).astype(np.int64), return_inverse=True)
-        names = ((labels[pair // len(labels)], labels[pair % len(labels)]) for pair in pairs.tolist())
-        return cls(len(actual), dict(zip(names, np.bincount(pair_of_row, weights).tolist(), strict=True)))
+    def counting(
+        self,
+        actual: np.ndarray,
+        predicted: np.ndarray,
+        weights: np.ndarray,
+        labels: list[Value],
+        probabilities: np.ndarray | None = None,
+    ) -> Self:
+        """The scores of these rows, from their indices into `labels`, which start with the model's classes."""
+        actual, n_classes = actual.astype(np.intp), len(self.classes)
+        own: Tally = {}
+        of_event: Tally = {}
+        if probabilities is not None:
+            given = probabilities[np.arange(len(actual)), np.minimum(actual, n_classes - 1)] * (actual < n_classes)
+            own = _tally_values(actual, given, weights, labels)
+            if self.event is not None:
+                of_event = _tally_values(actual, probabilities[:, self.classes.index(self.event)], weights, labels)
+        confusion = _tally(actual, predicted, weights, labels, labels)
+        return replace(
+            self, n_rows=len(actual), confusion=confusion, own_probabilities=own, event_probabilities=of_event
+        )
 
     def __add__(self, other: Self) -> Self:
-        sums = {pair: self.confusion.get(pair, 0.0) + weight for pair, weight in other.confusion.items()}
-        return type(self)(self.n_rows + other.n_rows, self.confusion | sums)
+        tallies: dict[str, Any] = {name: _added(tally, getattr(other, name)) for name, tally in self._tallies().items()}
+        return replace(self, n_rows=self.n_rows + other.n_rows, **tallies)
+
+    def _tallies(self) -> dict[str, Tally]:
+        return {name: getattr(self, name) for name in ("confusion", "own_probabilities", "event_probabilities")}
 
     @property
     def weight(self) -> float:
@@ -73,6 +112,51 @@ class ClassScores:
         return _share(right, self.weight)
 
     score = accuracy
+
+    @property
+    def log_loss(self) -> float:
+        """In nats. No probability counts as less than one in a million."""
+        tally = self.own_probabilities
+        nats = math.fsum(-weight * math.log(max(given, LEAST_PROBABILITY)) for (_, given), weight in tally.items())
+        return _share(nats, math.fsum(tally.values()))
+
+    @property
+    def auc(self) -> float:
+        """Of the event against all other classes. NaN without an event, or without rows of both kinds."""
+        tally = self.event_probabilities
+        _, ranks = np.unique([probability for _, probability in tally], return_inverse=True)
+        is_event, weights = np.array([actual == self.event for actual, _ in tally]), np.array(list(tally.values()))
+        if is_event.all() or not is_event.any():
+            return math.nan
+        events, others = (np.bincount(ranks, weights * kind) for kind in (is_event, ~is_event))
+        return float(events / events.sum() @ (others.cumsum() - others / 2) / others.sum())
+
+    @property
+    def commonest(self) -> Guess:
+        """The class with the most weight in these rows, and the accuracy of always guessing it."""
+        label, figures = max(self.by_class(self.classes).items(), key=lambda item: item[1].rows)
+        return Guess(label, _share(figures.rows, self.weight))
+
+    @property
+    def mean_cost(self) -> float:
+        """By the model's `costs`. A mistake that they do not name costs 1."""
+        return self._mean_cost(self.confusion)
+
+    @property
+    def cheapest(self) -> Guess:
+        """The class that costs least to give to all these rows, and its mean cost."""
+        by_class = self.by_class().items()
+        costs = (self._mean_cost({(actual, label): own.rows for actual, own in by_class}) for label in self.classes)
+        return min(map(Guess, self.classes, costs), key=lambda guess: guess.score)
+
+    def _mean_cost(self, confusion: Tally) -> float:
+        total = math.fsum(weight * self._costs.get(pair, 1.0) for pair, weight in confusion.items())
+        return _share(total, math.fsum(confusion.values()))
+
+    @cached_property
+    def _costs(self) -> dict[tuple[Value, Value], float]:
+        table = self.decision.cost_table(len(self.classes))
+        return dict(zip(product(self.classes, self.classes), table.ravel().tolist(), strict=True))
 
     def by_class(self, known: tuple[Value, ...] = ()) -> dict[Value, ClassFigures]:
         """For the `known` classes, and then any others in order."""
@@ -86,8 +170,11 @@ class ClassScores:
 
     def reweighted(self, class_weight: Mapping[Value, float]) -> Self:
         """With each row also counted by its true class's weight."""
-        confusion = {pair: weight * class_weight.get(pair[0], 1.0) for pair, weight in self.confusion.items()}
-        return replace(self, confusion=confusion)
+        tallies: dict[str, Any] = {
+            name: {pair: weight * class_weight.get(pair[0], 1.0) for pair, weight in tally.items()}
+            for name, tally in self._tallies().items()
+        }
+        return replace(self, **tallies)
 
 
 @dataclass(frozen=True)
@@ -145,6 +232,24 @@ def explained(loss: float, loss_of_a_constant: float) -> float:
 def expected(predicted: np.ndarray, exposure: np.ndarray) -> np.ndarray:
     """What to compare with the target: a rate predicts a count. An empty `exposure` is one unit for each row."""
     return predicted * exposure if len(exposure) else predicted
+
+
+def _tally(
+    actual: np.ndarray, places: np.ndarray, weights: np.ndarray, labels: list[Value], answers: list[Any]
+) -> Tally:
+    """From each row's index into `labels`, and its place among the `answers`."""
+    pairs, pair_of_row = np.unique((actual * len(answers) + places).astype(np.int64), return_inverse=True)
+    names = ((labels[pair // len(answers)], answers[pair % len(answers)]) for pair in pairs.tolist())
+    return dict(zip(names, np.bincount(pair_of_row, weights).tolist(), strict=True))
+
+
+def _tally_values(actual: np.ndarray, values: np.ndarray, weights: np.ndarray, labels: list[Value]) -> Tally:
+    distinct, places = np.unique(values, return_inverse=True)
+    return _tally(actual, places, weights, labels, distinct.tolist())
+
+
+def _added(one: Tally, other: Tally) -> Tally:
+    return one | {pair: one.get(pair, 0.0) + weight for pair, weight in other.items()}
 
 
 def _share(part: float, whole: float) -> float:

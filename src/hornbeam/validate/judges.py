@@ -1,0 +1,133 @@
+"""How a comparison scores held-out predictions: by the share of the best constant's loss that they remove."""
+
+import math
+import statistics
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hornbeam.data.features import match_levels
+from hornbeam.data.sources import open_column
+from hornbeam.data.table import Sample, Table
+from hornbeam.errors import HornbeamError
+from hornbeam.objectives.base.objective import Loss, Objective, Predictions, Summary, all_rows, labels_of
+from hornbeam.tree.tree import Tree
+from hornbeam.validate.scored_rows import no_class_scores
+from hornbeam.validate.scores import Spread, expected, explained
+
+
+class Answers(NamedTuple):
+    """A model's, for the test rows of one fold."""
+
+    rows: np.ndarray  # of the sample
+    predicted: np.ndarray  # encoded as the sample's target is
+    probabilities: np.ndarray | None = None
+
+
+@dataclass
+class RegressionJudge:
+    """By the objective's deviance."""
+
+    sample: Sample
+    objective: Objective
+
+    @property
+    def measure(self) -> str:
+        name = self.objective.deviance_name
+        return f"D² (the share of the {name} explained)" if name else "R²"
+
+    def ask(self, fitted: Any, X: Any, rows: np.ndarray) -> Answers:
+        return Answers(rows, np.ravel(fitted.predict(X)).astype(np.float64))
+
+    def score(self, name: str, folds: list[Answers]) -> tuple[float, float]:
+        rows, predicted = _pooled(self.sample, folds)
+        objective = self.objective.scaled_for(self.sample.target)
+        whole = objective.summarise(labels_of(rows), all_rows(rows))
+        if not objective.are_sound(whole.weight, whole.stats, predicted):
+            raise HornbeamError(f"{name!r} predicts {predicted.min():g}, which has no {objective.deviance_name}.")
+        constant = np.full(len(rows), objective.best_values(whole.weight, whole.stats).item())
+        own, base = (objective.deviances(expected(each, rows.exposure), rows.target) for each in (predicted, constant))
+        return _share_removed(own, base, rows.row_weights())
+
+    def figures(self, folds: list[Answers]) -> dict[str, float]:
+        return {}
+
+
+@dataclass
+class ClassJudge:
+    """By the loss that default CART prunes by."""
+
+    sample: Sample
+    root: Tree  # of one leaf: the best constant, with the event and the costs
+
+    @property
+    def measure(self) -> str:
+        mistakes = "costs" if self.root.decision.has_costs else "errors"
+        return f"the share of a constant guess's loss (log loss and {mistakes}) that is removed"
+
+    def ask(self, fitted: Any, X: Any, rows: np.ndarray) -> Answers:
+        predicted = self._encoded(fitted.predict(X))
+        if not hasattr(fitted, "predict_proba"):
+            return Answers(rows, predicted)
+        known = self._encoded(fitted.classes if isinstance(fitted, Tree) else fitted.classes_)
+        probabilities = np.zeros((len(rows), len(self.root.classes)))  # a fold may lack a class
+        probabilities[:, known] = fitted.predict_proba(X)
+        return Answers(rows, predicted, probabilities)
+
+    def score(self, name: str, folds: list[Answers]) -> tuple[float, float]:
+        given = [fold.probabilities for fold in folds if fold.probabilities is not None]
+        if len(given) < len(folds):
+            raise HornbeamError(f"{name!r} gives no probabilities. Compare by its classes, with scoring='accuracy'.")
+        rows, predicted = _pooled(self.sample, folds)
+        at_root = np.zeros(len(rows), np.intp)
+        own = self._losses(rows, Predictions(np.concatenate(given), predicted))
+        base = self._losses(rows, Predictions(self.root.values[at_root], self.root.labels[at_root]))
+        return _share_removed(own, base, rows.row_weights())
+
+    def figures(self, folds: list[Answers]) -> dict[str, float]:
+        """AUC is the mean of the folds', since their trees' probabilities do not rank against one another."""
+        blank, target, weights = no_class_scores(self.root), self.sample.target, self.sample.row_weights()
+        by_fold = [
+            blank.counting(target[rows], predicted, weights[rows], list(blank.classes), probabilities)
+            for rows, predicted, probabilities in folds
+        ]
+        whole, aucs = reduce(add, by_fold), [auc for each in by_fold if not math.isnan(auc := each.auc)]
+        figures = {"accuracy": whole.accuracy}
+        if whole.event is not None:
+            figures["auc"] = statistics.fmean(aucs or [math.nan])
+        figures["log_loss"] = whole.log_loss
+        return figures | ({"mean_cost": whole.mean_cost} if whole.decision.has_costs else {})
+
+    def _losses(self, rows: Sample, predictions: Predictions) -> np.ndarray:
+        """Each row is charged as a node that holds it alone."""
+        n_classes, ones = len(self.root.classes), np.ones(len(rows))
+        alone = Summary(ones, 1.0 * (rows.target[:, None] == np.arange(n_classes)), 0 * ones)
+        loss = Loss("combined", self.root.decision.matrix(n_classes))
+        return self.root.objective.training_losses(alone, predictions, loss)
+
+    def _encoded(self, labels: Any) -> np.ndarray:
+        codes = match_levels(open_column(labels, "A prediction").as_levels(), self.root.schema.classes or (), math.nan)
+        if np.isnan(codes).any():
+            raise HornbeamError(f"It predicts something that is not a class of {self.sample.schema.target!r}.")
+        return codes.astype(np.intp)
+
+
+def _pooled(sample: Sample, folds: list[Answers]) -> tuple[Sample, np.ndarray]:
+    """The test rows of all the folds are scored together, so that folds of a few rows do no harm."""
+    rows = replace(sample, table=Table([])).take(np.concatenate([fold.rows for fold in folds]))
+    return rows, np.concatenate([fold.predicted for fold in folds])
+
+
+def _share_removed(own: np.ndarray, base: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """With the standard error of that ratio.
+
+    A rare event costs every model much, and the constant too. Taking each row's two losses together cancels that
+    noise, which would otherwise hide all the gain of a tree.
+    """
+    loss, base_loss = (float(np.average(losses, weights=weights)) for losses in (own, base))
+    score = explained(loss, base_loss)
+    spread = Spread.of((own - (1 - score) * base) / (base_loss or math.inf), weights)
+    return score, math.sqrt(spread.variance / spread.weight)
