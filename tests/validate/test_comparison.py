@@ -76,9 +76,9 @@ def test_costs_reach_the_learners_and_the_scores():
     row = hb.compare(X, y, event="bad", costs={"bad": 9}, cv=FOLDS, verbose=False).row(0, named=True)
     assert row["call"] == "hb.CARTClassifier(event='bad', costs={'bad': 9}).fit(X, y)"
     model, costs = eval(row["call"]), np.where(y == "bad", 9, 1)
-    predicted, probabilities = (
-        cross_val_predict(model, X, y, cv=FOLDS, method=m) for m in ("predict", "predict_proba")
-    )
+    predicted, probabilities = cross_val_predict(model, X, y, cv=FOLDS), np.empty((len(y), 2))
+    for train, test in FOLDS.split(X):
+        probabilities[test] = model.fit(X[train], y[train]).predict_proba(X[test])
     own = combined_losses(y, probabilities, predicted, costs / 5)
     base = combined_losses(y, DummyClassifier().fit(X, y).predict_proba(X), "good", costs / 5)
     assert row["score"] == approx(1 - own.sum() / base.sum())

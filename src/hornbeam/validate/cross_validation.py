@@ -42,7 +42,7 @@ class Result(NamedTuple):
 
     def burden(self) -> tuple[bool, bool, float, float]:
         """On a reader. A weighted sum of columns is harder to read than a few more leaves."""
-        return math.isnan(self.n_leaves), self.is_oblique, np.nan_to_num(self.n_leaves), -self.score
+        return math.isnan(self.n_leaves), self.is_oblique, np.nan_to_num(self.n_leaves), -round(self.score / TIE)
 
     def row(self) -> dict[str, float]:
         return {"score": self.score, "se": self.se, **self.figures, "n_leaves": self.n_leaves, "seconds": self.seconds}
