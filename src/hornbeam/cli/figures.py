@@ -23,7 +23,7 @@ def _class_text(scores: ClassScores, tree: Tree) -> str:
     label, accuracy = scores.commonest
     beside = f"{accuracy:.4f} by always guessing {category_text(label)}"
     if class_weight := tree.settings.class_weight:
-        weighted = scores.reweighted(dict(zip(scores.classes, class_weight, strict=True)))
+        weighted = scores.reweighted(dict(zip(tree.classes.tolist(), class_weight, strict=True)))
         beside = f"{weighted.accuracy:.4f} with the class weights; {beside}"
     figures = [f"accuracy {scores.accuracy:.4f} ({beside})"]
     if not math.isnan(auc := scores.auc):
