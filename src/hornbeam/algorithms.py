@@ -136,6 +136,7 @@ class Learner:
         given: dict[str, Any] = {
             "missing": self.missing,
             "class_weight": _class_weights(getattr(self, "class_weight", None), classes, totals),
+            "has_costs": getattr(self, "costs", None) is not None,
             "seed": _seed(self.random_state),
         }
         for name, least in (("max_depth", 0), ("max_leaf_nodes", 1)):

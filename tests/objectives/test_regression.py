@@ -45,7 +45,7 @@ def test_pruning_keeps_the_true_segments_and_little_else(criterion, prune):
 @criteria
 def test_the_pruning_path_gives_each_subtree_its_training_and_held_out_loss(criterion):
     (X, y), (X_val, y_val) = amounts(1), amounts(2)
-    full = hb.CARTRegressor(criterion=criterion, prune=None, max_depth=3).fit(X, y)
+    full = hb.CARTRegressor(criterion=criterion, prune=None, max_depth=3, smoothing=0).fit(X, y)
     path = hb.pruning_path(hb.prune_tree(full, "ccp", X_val=X_val, y_val=y_val))
     assert len(path) > 4
     for step in path.itertuples():

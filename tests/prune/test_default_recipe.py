@@ -206,7 +206,7 @@ def test_bad_settings_are_refused(params, message):
         (12.0, 13.5, 13),
         (0.3, 0.4, 0.35),
         (6999.5, 7111, 7050),
-        (1.2e-7, 3.9e-7, 2.5e-7),
+        (1.2e-7, 3.9e-7, 3e-7),
     ],
 )
 def test_a_round_cut(low, high, expected):

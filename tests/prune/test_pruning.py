@@ -40,7 +40,8 @@ def saved_and_loaded(tree, folder):
 @pytest.mark.parametrize("seed", range(4 * len(LEARNERS)))
 def test_fit_prune_tree_and_steps_agree(seed, tmp_path):
     is_cart = LEARNERS[seed % len(LEARNERS)][0] in (hb.CARTClassifier, hb.CARTRegressor)
-    case = Case(seed, **({"category_penalty": 0, "min_samples_leaf": 1, "min_samples_split": 2} if is_cart else {}))
+    plain = {"category_penalty": 0, "cut_penalty": 0, "min_samples_leaf": 1, "min_samples_split": 2}
+    case = Case(seed, **(plain | {"threshold": ("midpoint", "observed", "round")[seed % 3]} if is_cart else {}))
     loaded = saved_and_loaded(case.tree, tmp_path)
     before = pickle.dumps(loaded)
     for method in methods_for(loaded):
@@ -146,7 +147,7 @@ def test_priors_are_matched_to_classes_by_name():
 def test_tables_come_back_in_the_kind_of_frame_given():
     X, y = random_table(0)
     model = hb.CARTClassifier().fit(X, y)
-    assert list(hb.pruning_path(model)) == ["alpha", "n_leaves", "cost", "cv_error", "cv_se"]
+    assert list(hb.pruning_path(model)) == ["alpha", "n_leaves", "cost", "cv_error", "cv_se", "risk"]
     assert isinstance(hb.pruning_steps(model, "pep"), pd.DataFrame)
     assert isinstance(hb.pruning_steps(model, "rep", X_val=pl.from_pandas(X), y_val=y), pl.DataFrame)
 

@@ -38,7 +38,7 @@ def test_a_saved_model_gives_the_answers_that_it_always_gave(path, rows):
     else:
         np.testing.assert_allclose(tree.predict(X), answers["predict"], rtol=1e-12)
     if "path" in answers:
-        assert hb.pruning_path(tree).to_dict(as_series=False) == answers["path"]
+        assert hb.pruning_path(tree).drop("risk").to_dict(as_series=False) == answers["path"]
 
 
 def test_the_saved_models_are_of_every_kind():

@@ -90,7 +90,7 @@ class Record:
         cut = np.zeros(len(nodes), bool) if max_leaves is None else beyond_the_best(nodes, max_leaves, n_roots)
         # A subtree stays only if its leaves cost less than its top does.
         cost, slack = summary.impurity, 0.0
-        if settings.algorithm == "c45":
+        if settings.algorithm == "c45" and not settings.has_costs:  # a split can save costs and no errors
             cost, slack = self.objective.training_errors(summary), COLLAPSE_SLACK
         return Grown(routes, summary, cut | (leaf_sums(routes.nodes, cost, cut) >= cost * (1 - TIE) - slack))
 

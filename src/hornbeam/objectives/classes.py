@@ -430,9 +430,9 @@ def _charge(
                 probability = probabilities[k] if k < n_classes else 0.0
                 loss = costs[k, label] if k < len(costs) else 1.0 * (k != label)
                 if kind == BRIER:
-                    loss = 1 - 2 * probability
+                    loss = 1.0 * (k == n_classes)
                     for other in range(n_classes):
-                        loss += probabilities[other] ** 2
+                        loss += (probabilities[other] - (other == k)) ** 2
                 elif kind == COMBINED:
                     nats = -math.log(max(probability, LEAST_PROBABILITY))
                     loss = nats + NATS_A_MISTAKE * loss

@@ -10,6 +10,7 @@ from hornbeam.objectives.base.objective import LOSS, SQUARE, Loss, Predictions
 from hornbeam.prune.held_out import Losses, RemoteRows, held_out_losses, loss_of, own_predictions, smoothed_predictions
 from hornbeam.prune.pruner import Regrow
 from hornbeam.prune.weakest_link import SAME_ALPHA, Sequence, totals_at, weakest_links
+from hornbeam.tree.arrays import TIE
 from hornbeam.tree.settings import Risk
 from hornbeam.tree.tree import Tree
 
@@ -101,7 +102,8 @@ class Subtrees:
 
     def _scores(self, sums: np.ndarray, weight: float, unit: float) -> Scores:
         total, weight = sums[:, LOSS], max(weight, 1e-300)
-        spread = np.sqrt(np.maximum(sums[:, SQUARE] - total * total / weight, 0.0))
+        squares = sums[:, SQUARE] - total * total / weight
+        spread = np.sqrt(np.where(squares > TIE * sums[:, SQUARE], squares, 0.0))
         return Scores(unit * total / weight, unit * spread / weight, self.tree.objective.log_losses(sums, weight))
 
     def _held_out_loss(self, kind: str) -> Loss:

@@ -43,6 +43,7 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     max_oblique_features: Count = 0  # 0 without oblique splits
     # One for each class, scaled so that the training rows keep their total weight. Empty if classes weigh the same.
     class_weight: tuple[Size, ...] = ()
+    has_costs: bool = False
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
 
     def objective(self, schema: Schema) -> Objective:

@@ -83,8 +83,8 @@ class ClassJudge:
             raise HornbeamError(f"{name!r} gives no probabilities. Compare by its classes, with scoring='accuracy'.")
         rows, predicted = _pooled(self.sample, folds)
         at_root = np.zeros(len(rows), np.intp)
-        own = self._losses(rows, Predictions(np.concatenate(given), predicted))
-        base = self._losses(rows, Predictions(self.root.values[at_root], self.root.labels[at_root]))
+        own = self._losses(rows, np.concatenate(given), predicted)
+        base = self._losses(rows, self.root.values[at_root], self.root.labels[at_root])
         return _share_removed(own, base, rows.row_weights())
 
     def figures(self, folds: list[Answers]) -> dict[str, float]:
@@ -101,12 +101,12 @@ class ClassJudge:
         figures["log_loss"] = whole.log_loss
         return figures | ({"mean_cost": whole.mean_cost} if whole.decision.has_costs else {})
 
-    def _losses(self, rows: Sample, predictions: Predictions) -> np.ndarray:
+    def _losses(self, rows: Sample, probabilities: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """Each row is charged as a node that holds it alone."""
         n_classes, ones = len(self.root.classes), np.ones(len(rows))
         alone = Summary(ones, 1.0 * (rows.target[:, None] == np.arange(n_classes)), 0 * ones)
         loss = Loss("combined", self.root.decision.matrix(n_classes))
-        return self.root.objective.training_losses(alone, predictions, loss)
+        return self.root.objective.training_losses(alone, Predictions(probabilities[None], predicted[None]), loss)[0]
 
     def _encoded(self, labels: Any) -> np.ndarray:
         codes = match_levels(open_column(labels, "A prediction").as_levels(), self.root.schema.classes or (), math.nan)
