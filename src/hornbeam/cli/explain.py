@@ -10,13 +10,14 @@ from hornbeam.cli.console import note, print_table, say, working
 from hornbeam.cli.figures import print_columns
 from hornbeam.cli.targets import LabelOptions
 from hornbeam.data.labelled_rows import LabelledRows
-from hornbeam.data.wording import category_text, estimate_text, printable, share_text
+from hornbeam.data.wording import category_text, printable, share_text
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.leaves import leaf_table
+from hornbeam.explain.notes import cost_notes, figure_notes, one_leaf_notes
 from hornbeam.explain.rows import row_path
 from hornbeam.explain.rules import node_rule, rule_notes
 from hornbeam.explain.splits import split_table
-from hornbeam.explain.text import summary_text
+from hornbeam.explain.text import event_name, summary_text
 from hornbeam.files import check_output, read_by_schema, write_table
 from hornbeam.files.labelled import read_labelled
 from hornbeam.files.names import find_class, find_columns
@@ -45,7 +46,8 @@ def explain(
     ] = None,
     row: Annotated[int | None, typer.Option(metavar="N", help="The path of this data row; the first is 1.")] = None,
     of_class: Annotated[
-        str | None, typer.Option("--class", metavar="CLASS", help="Give every leaf's rate of this class.")
+        str | None,
+        typer.Option("--class", metavar="CLASS", help="Give every leaf's rate of this class, not the event's."),
     ] = None,
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FILE", help="Save the table as CSV, Excel or Parquet.")
@@ -99,14 +101,16 @@ def _print_splits(tree: Tree, table: pl.DataFrame, node: int) -> None:
 def _print_leaves(tree: Tree, table: pl.DataFrame, of_class: str | None) -> None:
     """The rule goes last, so that a long one pushes no figure off the screen."""
     print_columns(table.select(pl.exclude("rule"), "rule"), has_units=not tree.is_classifier)
-    whose = "the leaf's predicted class" if of_class is None else f"class {printable(of_class)}"
+    whose = "the leaf's predicted class" if tree.event is None else f"class {event_name(tree)}"
+    if of_class is not None:
+        whose = f"class {printable(of_class)}"
     figure, meaning = tree.objective.estimate_name, ""
     if tree.is_classifier:
         meaning = f"{figure} is the share of {whose}; "
     elif tree.schema.exposure:
         meaning = f"{figure} is {printable(tree.schema.target)}{_per_unit(tree)}; "
     say(f"\n{meaning}low and high bound the {figure}'s 95% interval; lift divides it by the whole file's.")
-    for line in rule_notes(tree):
+    for line in (*one_leaf_notes(tree), *cost_notes(tree), *rule_notes(tree)):
         say(line)
 
 
@@ -130,7 +134,13 @@ def _explain_row(tree: Tree, file: str, reading: FileOptions, row: int) -> None:
     if share < 1:
         say(f"It takes {share_text(share)} of the row, and the prediction blends all the leaves that take some.")
     if tree.is_classifier:
-        outcome = f"{category_text(prediction)}, with probability {tree.predict_proba(X).max():.4f}"
+        probabilities = tree.predict_proba(X)
+        label = tree.decision.decide(probabilities).item()
+        outcome = f"{category_text(prediction)}, with probability {probabilities[0, label]:.4f}"
+        if tree.event not in (None, label):
+            say(f"Probability of {event_name(tree)}: {share_text(probabilities[0, tree.event].item())}.")
     else:
-        outcome = estimate_text(prediction, tree.scale) + _per_unit(tree)
+        outcome = tree.objective.value_text(prediction, tree.scale) + _per_unit(tree)
     say(f"Prediction: {printable(tree.schema.target)} = {outcome}.")
+    for line in figure_notes(tree, shows_estimates=tree.is_classifier):
+        say(line)

@@ -12,6 +12,7 @@ from hornbeam.tree.tree import Tree
 from hornbeam.validate.scores import ClassScores, RegressionScores, TreeScores
 
 WITHOUT_UNITS = ("share", "lift")
+SMALL_SHARES = ("rate", "share")
 
 
 def scores_text(scores: TreeScores, tree: Tree) -> str:
@@ -64,6 +65,8 @@ def _texts(column: pl.Series, in_target_units: bool) -> list[Any]:
             return rows_text(value)
         if in_target_units and 1e6 <= abs(value) < 1e15 and spread > 100:
             return f"{value:.0f}"  # six digits would end in false zeros
+        if 0 < value < 0.001 and not in_target_units and column.name.endswith(SMALL_SHARES):
+            return f"{value:.{1 - math.floor(math.log10(value))}f}"  # two significant digits
         return estimate_text(value, spread) if in_target_units else f"{value:z.4f}"
 
     return [None if value is None else text(value) for value in column]

@@ -10,6 +10,7 @@ from hornbeam.data.schema import Feature, Value
 # Control codes, line breaks and changes of writing direction: each could disguise the text around it.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 AMBIGUOUS = re.compile(r'^$|^\s|\s$|[,{}]|^"|\b(or|and) |^missing$|^unlisted$|^unseen$')
+SMOOTHED = "~"  # before an estimate, so that it is not taken for the rows' own figure
 
 
 def printable(value: object) -> str:
@@ -49,13 +50,24 @@ def count_text(count: float, one: str = "row", many: str = "rows") -> str:
 
 
 def share_text(share: float) -> str:
-    """A percentage that never rounds to all or none."""
-    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 - 1e-12 else f"{round(share, 12):.0%}"
+    """A percentage that never rounds to all or none. A small one keeps two significant digits."""
+    if 0 < share < 0.1:
+        return "<0.0001%" if share < 1e-6 else f"{100 * share:.2g}%"
+    return ">99%" if 0.995 <= share < 1 - 1e-12 else f"{round(share, 12):.0%}"
 
 
-def estimate_text(value: float, spread: float = 0.0) -> str:
-    """A mean in six digits, or in as many more as it takes to show differences of the size of `spread`."""
-    digits = 6
+def probability_text(probability: float, is_smoothed: bool) -> str:
+    if not is_smoothed:
+        return share_text(probability)
+    return SMOOTHED + (f"{min(probability, 0.999):.1%}" if probability >= 0.995 else share_text(probability))
+
+
+def lift_text(lift: float) -> str:
+    return f"{lift:.2g}" if lift < 10 else f"{lift:,.0f}"
+
+
+def estimate_text(value: float, spread: float = 0.0, digits: int = 6) -> str:
+    """A mean in so many digits, or in as many more as it takes to show differences of the size of `spread`."""
     while digits < 15 and spread > 0 and abs(value) > spread * 10 ** (digits - 3):
         digits += 1
     return number_text(float(f"{value:.{digits}g}"))

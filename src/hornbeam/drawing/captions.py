@@ -2,12 +2,12 @@
 
 import re
 
-from hornbeam.data.wording import category_text, count_text, rows_text, share_text
+from hornbeam.data.wording import category_text, count_text, probability_text, rows_text
 from hornbeam.drawing.lettering import DETAIL
-from hornbeam.explain.text import prediction_text
+from hornbeam.explain.text import event_rate_text, event_rows_text, prediction_text, standing_texts
 from hornbeam.objectives.classes import MAX_CLASSES_SHOWN
 from hornbeam.tree.condition_text import bound_texts, missing_text, predicate_text, subject_text
-from hornbeam.tree.conditions import Comparison, Condition, Membership, Test
+from hornbeam.tree.conditions import Comparison, Condition, Membership, Test, had_gaps
 from hornbeam.tree.tree import Tree
 
 TEXT_WIDTH = 168  # inside a card
@@ -34,7 +34,7 @@ def answers(test: Test) -> list[str]:
 
 def if_missing(condition: Condition) -> str:
     """Which rows take a branch without an answer. A fractional split is left to the picture's footnote."""
-    if len(condition.tests) > 1:
+    if len(condition.tests) > 1 and had_gaps(condition.test):
         surrogate = condition.tests[1]
         asked = answers(surrogate) if isinstance(surrogate, Comparison) else [signed(predicate_text(surrogate, 2))]
         return f"or missing and {subject_text(surrogate)} {', '.join(asked)}"
@@ -55,25 +55,47 @@ def grouped(number: str) -> str:
     return re.sub(r"(?<![.\d])\d{5,}", lambda digits: f"{int(digits[0]):,}", number)
 
 
+def outcome(tree: Tree, leaf: int) -> str:
+    """A leaf's heading."""
+    if tree.event is None or not tree.weight[leaf]:
+        return prediction(tree, leaf)
+    return f"{event_rate_text(tree, leaf)} →\u00a0{prediction(tree, leaf)}"
+
+
 def totals(tree: Tree, node: int) -> list[str]:
-    """Lines about a node's rows. A leaf's prediction is its heading, so they do not repeat it."""
-    rows, is_leaf = tree.weight[node], tree.is_leaf[node]
-    if rows == 0:
+    """Lines about a node's rows. They do not repeat a leaf's heading."""
+    if tree.weight[node] == 0:
         return ["no rows"]
-    if tree.schema.classes is None:
-        details, size = list(map(grouped, tree.objective.detail_texts(tree.figures(node), 3))), count_text(rows)
-        if is_leaf:
-            return [*details, size]
-        return [f"{tree.objective.estimate_name} {prediction(tree, node)}", *_packed([*details, size])]
-    classes, shares = tree.schema.classes, tree.shown_values[node]
-    lead = ("" if is_leaf else f"{prediction_text(tree, node)}: ") + share_text(shares[tree.labels[node]])
-    if not tree.settings.class_weight:
-        return [f"{lead}\u00a0of\u00a0{rows_text(rows)}"]
-    present = [k for k in (-shares).argsort(kind="stable") if tree.stats[node, k] > 0]
-    counts = [f"{category_text(classes[k])}: {count_text(tree.stats[node, k])}" for k in present[:MAX_CLASSES_SHOWN]]
-    if others := present[MAX_CLASSES_SHOWN:]:
-        counts.append(f"others: {count_text(tree.stats[node, others].sum())}")
-    return [f"{lead} weighted", *counts]
+    if tree.event is not None:
+        rate = [] if tree.is_leaf[node] else [event_rate_text(tree, node)]
+        return [*rate, event_rows_text(tree, node), *(_packed(standing_texts(tree, node)) if node else [])]
+    return _class_totals(tree, node) if tree.is_classifier else _number_totals(tree, node)
+
+
+def _number_totals(tree: Tree, node: int) -> list[str]:
+    objective, figures = tree.objective, tree.figures(node)
+    details = [*map(grouped, objective.detail_texts(figures, 3)), count_text(tree.rows[node])]
+    if figures.is_leaf:
+        return [*map(grouped, objective.observed_texts(figures)), *details]
+    return [grouped(objective.value_label(figures)), *_packed(details)]
+
+
+def _class_totals(tree: Tree, node: int) -> list[str]:
+    figures, classes = tree.figures(node), tree.schema.classes or ()
+    counts, shares, rows = figures.stats, figures.values, tree.rows[node]
+    lead = "" if figures.is_leaf else f"{prediction_text(tree, node)}: "
+    lead += probability_text(shares[figures.label], figures.is_smoothed)
+    if not figures.has_counts:
+        return [f"{lead} weighted", count_text(rows)]
+    if tree.settings.class_weight:
+        present = [k for k in (-shares).argsort(kind="stable") if counts[k] > 0]
+        lines = [f"{category_text(classes[k])}: {count_text(counts[k])}" for k in present[:MAX_CLASSES_SHOWN]]
+        if others := present[MAX_CLASSES_SHOWN:]:
+            lines.append(f"others: {count_text(counts[others].sum())}")
+        return [f"{lead} weighted", *lines]
+    if tree.is_smoothed:
+        return [lead, f"{rows_text(counts[figures.label])} of {count_text(rows)}"]
+    return [f"{lead}\u00a0of\u00a0{rows_text(rows)}"]
 
 
 def _packed(texts: list[str]) -> list[str]:
@@ -86,4 +108,5 @@ def runners_up(tree: Tree, node: int) -> str:
     """The two likeliest classes beside the prediction."""
     classes, shares = tree.schema.classes or (), tree.shown_values[node]
     following = [k for k in (-shares).argsort(kind="stable")[:3] if shares[k] > 0 and k != tree.labels[node]][:2]
-    return ", ".join(f"{category_text(classes[k])}:\u00a0{share_text(shares[k])}" for k in following)
+    is_smoothed = tree.figures(node).is_smoothed
+    return ", ".join(f"{category_text(classes[k])}:\u00a0{probability_text(shares[k], is_smoothed)}" for k in following)

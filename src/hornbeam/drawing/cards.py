@@ -57,7 +57,7 @@ class Deck:
         if key < 0:
             return f"{len(self.folding.children(key)):,} more branches"
         if self.tree.is_leaf[key]:
-            return captions.prediction(self.tree, key)
+            return captions.outcome(self.tree, key)
         return captions.question(self.conditions[self.tree.children(key)[0]].test)
 
     def _card(self, key: int, histogram: Histogram | None) -> Card:
@@ -115,7 +115,7 @@ class Deck:
             return [count_text(self.folding.rows(key))]
         lines = captions.totals(self.tree, key)
         if (
-            self.tree.is_classifier
+            self.palette.is_by_class
             and not (self.palette.classes or self.tree.settings.class_weight)
             and self.tree.weight[key]
         ):

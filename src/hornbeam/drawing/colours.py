@@ -9,6 +9,7 @@ from hornbeam.tree.tree import Tree
 OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
 PETROFF = ("#3f90da", "#ffa90e", "#bd1f01", "#94a4a2", "#832db6", "#a96b59", "#e76300", "#b9ac70", "#717581", "#92dadd")
 BLUE, ORANGE, GREY = OKABE_ITO[0], OKABE_ITO[1], "#aab2bd"
+EVENT = "#832db6"  # its rows, in a colour that no rate has
 LOW_TO_HIGH = np.array([(0, 90, 160), (86, 170, 225), (176, 182, 190), (238, 160, 50), (200, 70, 0)])
 
 
@@ -18,22 +19,29 @@ def class_colours(n_classes: int) -> Sequence[str]:
 
 
 class Palette:
-    """The colours of one picture. Numbers run from blue, through grey at the root's, to orange."""
+    """The colours of one picture. Numbers and an event's rates run from blue, through grey at the root's, to orange."""
 
     def __init__(self, tree: Tree, nodes: list[int]) -> None:
         self.tree = tree
-        self.classes = class_colours(tree.stats.shape[1]) if tree.is_classifier else ()
-        values = tree.values[[0, *nodes], 0]
+        self.is_by_class = tree.is_classifier and tree.event is None
+        self.classes = class_colours(tree.stats.shape[1]) if self.is_by_class else ()
+        self._values = tree.values[:, tree.event or 0]
+        values = self._values[[0, *nodes]]
         self.low, self.middle, self.high = values.min(), values[0], values.max()
 
     def of_node(self, node: int) -> str:
-        if self.tree.is_classifier:
+        if self.is_by_class:
             return self.of_class(self.tree.labels[node], node)
-        return self.of_value(self.tree.values[node, 0])
+        return self.of_value(self._values[node])
 
     def of_class(self, label: int, node: int) -> str:
-        """Where classes outnumber colours, each node's own prediction is blue and the others are grey."""
-        return self.classes[label] if self.classes else BLUE if label == self.tree.labels[node] else GREY
+        """Where classes have no colours of their own, one stands out and the others are grey."""
+        if self.classes:
+            return self.classes[label]
+        return GREY if label != self.leading_class(node) else BLUE if self.is_by_class else EVENT
+
+    def leading_class(self, node: int) -> int:
+        return self.tree.labels.item(node) if self.tree.event is None else self.tree.event
 
     def of_value(self, value: float) -> str:
         reach = self.high - self.middle if value > self.middle else self.middle - self.low

@@ -6,9 +6,10 @@ from hornbeam.drawing import captions
 from hornbeam.drawing.cards import MAX_EDGE_WIDTH
 from hornbeam.drawing.colours import Palette
 from hornbeam.drawing.lettering import BODY, CJK
-from hornbeam.explain.text import FRACTIONAL_NOTE, exposure_note
+from hornbeam.explain.notes import exposure_note, tree_notes
+from hornbeam.explain.text import event_name
 from hornbeam.tree.condition_text import missing_text, predicate_text, surrogates_text
-from hornbeam.tree.conditions import branch_conditions, has_fractional_splits
+from hornbeam.tree.conditions import branch_conditions
 from hornbeam.tree.tree import tree_of
 
 TEXT_WIDTH = 220
@@ -25,21 +26,23 @@ def to_dot(model: Any) -> str:
     conditions, palette = branch_conditions(tree), Palette(tree, list(range(tree.n_nodes)))
     lines = []
     for node in range(tree.n_nodes):
-        colour, rows = palette.of_node(node), tree.weight[node]
+        colour, rows = palette.of_node(node), tree.rows[node]
         if tree.is_leaf[node]:
-            heading, look = captions.prediction(tree, node), f', color="{colour}", fillcolor="{colour}30"'
+            heading, look = captions.outcome(tree, node), f', color="{colour}", fillcolor="{colour}30"'
         else:
             heading, look = captions.question(conditions[tree.children(node)[0]].test), ""
         lines.append(f"{node} [label={_label(f'[{node}] {heading}', *captions.totals(tree, node))}{look}];")
         if node:
             condition = conditions[node]
             gaps = "" if condition.fractional else surrogates_text(condition) or missing_text(condition)
-            width = max(MAX_EDGE_WIDTH / 3 * rows / tree.weight[0], 1.0)
+            width = max(MAX_EDGE_WIDTH / 3 * rows / tree.rows[0], 1.0)
             lines.append(
                 f"{tree.nodes['parent'][node]} -> {node} [label={_label(predicate_text(condition.test), gaps)}, "
                 f'color="{colour}70", penwidth={width:.1f}{", style=dashed" * int(rows == 0)}];'
             )
-    note = f"{FRACTIONAL_NOTE * has_fractional_splits(tree)} {exposure_note(tree)}".strip().translate(ESCAPES)
+    note = "\\n".join(
+        line.translate(ESCAPES) for line in [*_key(palette), *tree_notes(tree), exposure_note(tree)] if line
+    )
     font = f'fontname="{CJK_FONTS if any(map(CJK.search, [*lines, note])) else FONTS}"'
     defaults = [
         f'graph [{font}, fontsize=10, label="{note}", ordering=out];',
@@ -47,6 +50,12 @@ def to_dot(model: Any) -> str:
         f"edge [{font}, fontsize=11, arrowhead=none];",
     ]
     return "digraph tree {\n" + "".join(f"  {line}\n" for line in defaults + lines) + "}\n"
+
+
+def _key(palette: Palette) -> list[str]:
+    if palette.tree.event is None or palette.low == palette.high:
+        return []
+    return [f"Colour is the rate of {event_name(palette.tree)}: blue below that of all rows, and orange above it."]
 
 
 def _label(*texts: str) -> str:

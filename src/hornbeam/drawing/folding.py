@@ -38,7 +38,7 @@ class Folding:
         return sorted(by_rows[n_apart:]) if key < 0 else [*sorted(by_rows[:n_apart]), ~node]
 
     def rows(self, key: int) -> float:
-        return float(self.tree.weight[self.children(key)].sum() if key < 0 else self.tree.weight[key])
+        return float(self.tree.rows[self.children(key)].sum() if key < 0 else self.tree.rows[key])
 
     def n_leaves(self, key: int) -> int:
         return int(self._leaves[self.children(key)].sum() if key < 0 else self._leaves[key])

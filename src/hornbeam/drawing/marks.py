@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hornbeam.drawing.colours import GREY, Palette
+from hornbeam.drawing.colours import EVENT, GREY, Palette
 from hornbeam.drawing.distributions import Histogram
 from hornbeam.drawing.lettering import TICK
 
@@ -23,6 +23,8 @@ def class_bar(palette: Palette, node: int, width: float, top: float) -> str:
     lengths = palette.tree.shown_values[node] * width
     if palette.classes:
         segments = [(lengths[k], palette.classes[k]) for k in np.flatnonzero(lengths).tolist()]
+    elif (event := palette.tree.event) is not None:
+        segments = [(lengths[event], EVENT), (width - lengths[event], GREY)]
     else:
         ranked = np.argsort(-lengths, kind="stable")
         apart = ranked[: max(1, np.count_nonzero(lengths >= LEAST_SEGMENT))]
@@ -79,7 +81,7 @@ def _layers(histogram: Histogram, k: int, palette: Palette, node: int) -> list[t
     rows = histogram.rows[k]
     if not palette.tree.is_classifier:
         return [(rows[0], palette.of_value(histogram.values[k]))]
-    coloured = range(len(palette.classes)) or [palette.tree.labels[node]]
+    coloured = range(len(palette.classes)) or [palette.leading_class(node)]
     layers = [(rows[label], palette.of_class(label, node)) for label in coloured]
     layers.append((rows.sum() - rows[coloured].sum(), GREY))
     return [layer for layer in layers if layer[0] > 1e-9]

@@ -16,7 +16,7 @@ from hornbeam.drawing.folding import Shown, node_of
 from hornbeam.drawing.page_tables import leaf_table_cells, split_table_cells
 from hornbeam.drawing.svg import asset, colour_key, footnotes, subtitle, title
 from hornbeam.explain.rules import node_rules
-from hornbeam.explain.text import summary_text
+from hornbeam.explain.text import event_name, summary_text
 from hornbeam.tree.condition_text import question_text, surrogates_text
 from hornbeam.tree.conditions import Comparison, Condition, Membership, Test
 
@@ -66,6 +66,7 @@ def _contents(deck: Deck, shown: Shown) -> dict[str, Any]:
             "fold": FOLD_HEIGHT,
         },
         "hasRows": sample is not None,
+        "rateNote": "" if tree.event is None else f" Rate and lift are those of {event_name(tree)}.",
         "leafTable": leaf_table_cells(tree, sample, held),
         "notes": footnotes(deck, held),
         "model": _model(deck),
@@ -122,6 +123,7 @@ def _model(deck: Deck) -> dict[str, Any]:
     return {
         "target": printable(tree.schema.target),
         "classes": tree.schema.classes and list(map(category_text, tree.schema.classes)),
+        "event": tree.event,
         "decision": {"order": tree.decision.order(n_classes), "terms": tree.decision.terms(n_classes)},
         "scale": tree.scale,
         "features": [

@@ -21,7 +21,7 @@ MAX_SPLIT_LENGTH = 60
 # Among fewer rows, the cuts of every feature together would spell out the rows' values.
 MIN_ROWS_FOR_CUTS = 10
 SHARES = {"share", "train_share", "known_share", "support"}
-CLASS_SHARES = {"rate", "low", "high", "train_rate", "confidence"}
+CLASS_SHARES = {"rate", "low", "high", "train_rate", "confidence", "event_probability"}
 FORMATS: dict[str, Callable[[Any], str]] = {"leaf": str, "lift": "{:.2f}".format, "charge": "{:.3f}".format}
 
 

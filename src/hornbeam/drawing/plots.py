@@ -8,17 +8,18 @@ from hornbeam.checks import whole_number
 from hornbeam.data.wording import count_text, share_text
 from hornbeam.drawing.axes import name_ticks, open_axes, wrapped
 from hornbeam.drawing.colours import BLUE, OKABE_ITO, ORANGE
-from hornbeam.objectives.classes import ENTROPY, GINI, impurities
+from hornbeam.objectives.classes import ENTROPY, GINI, NATS_A_MISTAKE, impurities
 from hornbeam.prune.functions import stored_or_own_path
 from hornbeam.tree.importance import feature_importances
-from hornbeam.tree.tree import tree_of
+from hornbeam.tree.settings import PruningPath
+from hornbeam.tree.tree import Tree, tree_of
 
 MAX_ERROR_BARS = 40  # more would hide each other, so they become a band
 MAX_LINEAR_LEAVES = 30
 
 
 def plot_pruning(model: Any, ax: Any = None) -> Any:
-    """Error against leaves for each subtree of `pruning_path`, with standard errors and the chosen tree.
+    """Risk against leaves for each subtree of `pruning_path`, with standard errors and the chosen tree.
 
     Returns the Matplotlib axes. A tree that was not pruned on held-out rows has only its training cost.
     """
@@ -27,21 +28,31 @@ def plot_pruning(model: Any, ax: Any = None) -> Any:
     leaves, few = np.array(path.n_leaves), len(path.n_leaves) <= MAX_ERROR_BARS
     ax.plot(leaves, path.cost, "s--" if few else "--", color="#717581", markersize=3, label="training cost")
     if path.cv_error and path.cv_se:
-        errors, bars, label = np.array(path.cv_error), np.array(path.cv_se), "held-out error ± 1 standard error"
+        errors, bars, label = np.array(path.cv_error), np.array(path.cv_se), "held-out loss ± 1 standard error"
         if few:
             ax.errorbar(leaves, errors, bars, fmt="o-", color=BLUE, markersize=4, capsize=2.5, label=label)
         else:
             ax.plot(leaves, errors, color=BLUE, label=label)
             ax.fill_between(leaves, errors - bars, errors + bars, color=BLUE, alpha=0.2, linewidth=0)
-        ax.axhline((errors + bars)[errors.argmin()], color=BLUE, linestyle=":", label="least error + 1 standard error")
+        ax.axhline((errors + bars)[errors.argmin()], color=BLUE, linestyle=":", label="least loss + 1 standard error")
     if path.chosen is not None:
         size, alpha = count_text(leaves[path.chosen], "leaf", "leaves"), path.alpha[path.chosen]
         point = leaves[path.chosen], (path.cv_error or path.cost)[path.chosen]
         ax.plot(*point, "D", color=ORANGE, markeredgecolor="black", zorder=3, label=f"chosen: {size}, α = {alpha:.3g}")
     _count_axis(ax, int(leaves.max()))
-    ax.set(xlabel="leaves", ylabel=tree.objective.loss_name, ylim=(0, None))
+    is_log_loss = tree.is_classifier and path.risk == "combined"  # which moves little beside its distance from 0
+    ax.set(xlabel="leaves", ylabel=_risk_name(tree, path), ylim=(None if is_log_loss else 0, None))
     ax.legend(frameon=False)
     return ax
+
+
+def _risk_name(tree: Tree, path: PruningPath) -> str:
+    if not tree.is_classifier:
+        return tree.objective.loss_name
+    errors = "cost of errors" if tree.decision.has_costs else "errors"
+    if path.risk == "impurity":
+        return "impurity per row" + ", and held-out loss" * bool(path.cv_error)
+    return f"{errors} per row" if path.risk == "error" else f"log loss + {NATS_A_MISTAKE:g} × {errors}, per row"
 
 
 def _count_axis(ax: Any, most: int) -> None:

@@ -5,15 +5,18 @@ from html import escape
 from importlib import resources
 
 from hornbeam.algorithms import ALGORITHMS
-from hornbeam.data.wording import category_text, count_text, estimate_text, printable, rows_text
+from hornbeam.data.wording import category_text, count_text, printable, rows_text, share_text
 from hornbeam.drawing.captions import grouped
 from hornbeam.drawing.cards import Card, Deck, box_of
-from hornbeam.drawing.colours import BLUE, GREY, Palette
+from hornbeam.drawing.colours import BLUE, EVENT, GREY, Palette
 from hornbeam.drawing.folding import Folding, Shown
 from hornbeam.drawing.layout import Layout, arrange, edge_path
 from hornbeam.drawing.lettering import BODY, DETAIL, TITLE
 from hornbeam.drawing.marks import rect
-from hornbeam.explain.text import FRACTIONAL_NOTE, exposure_note
+from hornbeam.explain.notes import exposure_note, tree_notes
+from hornbeam.explain.text import event_name
+from hornbeam.tree.conditions import had_gaps
+from hornbeam.tree.tree import Tree
 
 MARGIN = 20
 LEAST_WIDTH = 340
@@ -68,16 +71,21 @@ def subtitle(folding: Folding) -> str:
 def colour_key(palette: Palette) -> list[tuple[str, str]]:
     """(colour, meaning) pairs."""
     tree = palette.tree
-    if tree.schema.classes is None:
-        texts = {
-            value: grouped(estimate_text(value, tree.scale)) for value in (palette.low, palette.middle, palette.high)
-        }
+    if not palette.is_by_class:
+        texts = {value: _value_text(tree, value) for value in (palette.low, palette.middle, palette.high)}
         texts[palette.middle] += " (all rows)"
-        return [(palette.of_value(value), text) for value, text in texts.items()]
+        scale = [(palette.of_value(value), text) for value, text in texts.items()]
+        return scale if tree.event is None else [*scale, (EVENT, f"{event_name(tree)}, in the bars")]
     if palette.classes:
-        return list(zip(palette.classes, map(category_text, tree.schema.classes), strict=True))
+        return list(zip(palette.classes, map(category_text, tree.classes.tolist()), strict=True))
     own = "predicted" if tree.decision.has_costs else "likeliest"
     return [(BLUE, f"the node's {own} class"), (GREY, f"the other {len(tree.classes) - 1:,}")]
+
+
+def _value_text(tree: Tree, value: float) -> str:
+    if tree.event is None:
+        return grouped(tree.objective.value_text(value, tree.scale))
+    return f"{event_name(tree)}: {share_text(value)}"
 
 
 def folding_note(folding: Folding, shown: Shown) -> str:
@@ -91,9 +99,8 @@ def folding_note(folding: Folding, shown: Shown) -> str:
 
 def footnotes(deck: Deck, shown: Shown) -> list[str]:
     conditions = [deck.conditions[key] for key in shown if key > 0]
-    fractional = any(condition.fractional for condition in conditions)
-    surrogates = any(len(condition.tests) > 1 for condition in conditions)
-    notes = [FRACTIONAL_NOTE] * fractional + [SURROGATE_NOTE] * surrogates
+    surrogates = any(len(condition.tests) > 1 and had_gaps(condition.test) for condition in conditions)
+    notes = tree_notes(deck.tree) + [SURROGATE_NOTE] * surrogates
     if note := exposure_note(deck.tree):
         notes.append(note)
     if deck.sample and not math.isclose(deck.sample.weights.sum() or len(deck.sample), deck.tree.weight[0]):

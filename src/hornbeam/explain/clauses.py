@@ -8,7 +8,16 @@ import numpy as np
 
 from hornbeam.data.schema import Value
 from hornbeam.tree.condition_text import question_text, subject_text
-from hornbeam.tree.conditions import Comparison, Condition, Membership, Presence, Test, conditions_in_order, is_oblique
+from hornbeam.tree.conditions import (
+    Comparison,
+    Condition,
+    Membership,
+    Presence,
+    Test,
+    conditions_in_order,
+    had_gaps,
+    is_oblique,
+)
 from hornbeam.tree.tree import Tree
 
 ALWAYS = "always"
@@ -52,9 +61,13 @@ class Clause:
         return self._brief
 
     def gaps_text(self) -> str:
-        """To follow `known_text`: which rows that lack the value meet it. Fractional ones are left to a note."""
+        """To follow `known_text`: which rows that lack the value meet it.
+
+        Fractional ones are left to a note, and so are gaps in a column that had none in training.
+        """
         unseen = self.takes_unseen and self.categories
-        if self.missing_share > 0 and not self.latest.fractional and self.categories != ():
+        takes_gaps = self.missing_share > 0 and not self.latest.fractional and self.categories != ()
+        if takes_gaps and had_gaps(self.latest.test):
             return " or missing/unseen" if unseen else " or missing"
         return " or unseen" if unseen else " or by surrogate" * self.by_surrogate
 
@@ -120,7 +133,8 @@ def narrowed(before: Clause | None, node: int, condition: Condition) -> Clause:
             clause.categories = _narrowed_categories(clause.categories, test, takes_unlisted)
     clause.takes_unseen &= condition.names_unseen
     if has_surrogates:
-        clause.by_surrogate |= clause.missing_share > 0 or clause.takes_unseen or _leaves_unlisted(before, test)
+        takes_gaps = clause.missing_share > 0 and had_gaps(test)
+        clause.by_surrogate |= takes_gaps or clause.takes_unseen or _leaves_unlisted(before, test)
         clause.missing_share = 0.0
     else:
         clause.by_surrogate &= takes_unlisted or (condition.missing_share > 0 and not condition.fractional)

@@ -1,5 +1,6 @@
 """Tables as the user gets them."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,15 @@ def as_frame(like: Any, columns: Columns) -> Any:
     if library != "pandas":
         columns = {name: _with_nulls(values) for name, values in columns.items()}
     return frame_like(like, columns)
+
+
+def at_node(figures: dict[str, np.ndarray], node: int) -> dict[str, float | None]:
+    """One node's entries, with None for NaN."""
+    return {name: None if math.isnan(value := values.item(node)) else value for name, values in figures.items()}
+
+
+def at_nodes(figures: dict[str, np.ndarray], nodes: list[int]) -> dict[str, list[float | None]]:
+    return {name: np.where(np.isnan(v[nodes]), None, v[nodes]).tolist() for name, v in figures.items()}  # type: ignore[call-overload]
 
 
 def _spelt_out(column: Repeated, library: str) -> Any:

@@ -9,8 +9,10 @@ from hornbeam.data.table import Sample, group_rows
 from hornbeam.errors import HornbeamError, suggestion
 from hornbeam.explain.clauses import merged_clauses, rule_text
 from hornbeam.explain.frames import Columns, as_frame
-from hornbeam.objectives.base.objective import Groups, all_rows, labels_of, ratio
+from hornbeam.objectives.base.objective import Groups, Summary, all_rows, labels_of, ratio
 from hornbeam.tree.tree import Tree, tree_of
+
+LEADING = ("leaf", "rule", "rate", "event_rows", "rows", "share", "lift", "low", "high")  # where one class is counted
 
 
 def leaf_table(
@@ -18,9 +20,10 @@ def leaf_table(
 ) -> Any:
     """A row for each leaf: its `rule` and `prediction`, and the `rows` and `share` of X that reach it.
 
-    `rate` is the share of those rows in the leaf's predicted class, or in `of_class`; regression has their `mean`,
-    `median` or `rate`. `low` and `high` bound its 95% interval, and `lift` divides it by the figure for all of X. The
-    `train_` columns are the training rows' figures.
+    `rate` is the share of those rows in `of_class`, or else in the tree's event, and `event_rows` their count. With
+    neither, it is the share in the leaf's predicted class; regression has their `mean`, `median` or `rate`. `low` and
+    `high` bound its 95% interval, and `lift` divides it by the figure for all of X. The `train_` columns are the
+    training rows' figures.
     """
     tree = tree_of(model)
     return as_frame(X, leaf_columns(tree, tree.labelled(X, y, sample_weight, exposure), of_class))
@@ -35,27 +38,40 @@ def leaf_columns(tree: Tree, sample: Sample, of_class: Any = None) -> Columns:
     found = objective.summarise(labels_of(sample), groups)
     overall = objective.summarise(labels_of(sample), all_rows(sample)).take(np.zeros(len(leaves), np.intp))
     figure, (low, high) = objective.estimates(found, counted), objective.intervals(sample, groups, found, counted)
-    return {
+    counts = _counts(tree, sample, groups, found)
+    columns = {
         "leaf": leaves,
         "rule": list(texts.values()),
         "prediction": tree.predictions[leaves],
-        "rows": found.weight,
+        "rows": counts.weight,
         "share": found.weight / found.weight.sum(),
         objective.estimate_name: figure,
         "low": low,
         "high": high,
         "lift": ratio(figure, objective.estimates(overall, counted)),
-        "train_rows": tree.weight[leaves],
+        "train_rows": tree.rows[leaves],
         "train_share": tree.weight[leaves] / tree.weight[0],
         f"train_{objective.estimate_name}": objective.estimates(tree.summary.take(leaves), counted),
     }
+    if of_class is None and tree.event is None:
+        return columns
+    columns["event_rows"] = counts.stats[np.arange(len(leaves)), counted]
+    return {name: columns[name] for name in LEADING} | columns
+
+
+def _counts(tree: Tree, sample: Sample, groups: Groups, found: Summary) -> Summary:
+    """The summary whose sums count rows: without their weights, if the tree took those for sampling weights."""
+    if not tree.has_sampling_weights:
+        return found
+    shares = np.nan_to_num(ratio(groups.weights, sample.row_weights()[groups.rows]))
+    return tree.objective.for_any_rows().summarise(labels_of(sample), groups._replace(weights=shares))
 
 
 def _counted_classes(tree: Tree, of_class: Any) -> np.ndarray:
     """For each node, the class whose rate is wanted."""
     classes = tree.schema.classes
     if of_class is None:
-        return tree.labels
+        return tree.labels if tree.event is None else np.full(tree.n_nodes, tree.event)
     if classes is None:
         raise HornbeamError(f"A regression tree has no classes, so no rate of {of_class!r}.")
     if plain(of_class) not in classes:

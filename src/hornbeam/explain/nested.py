@@ -3,6 +3,7 @@
 from typing import Any
 
 from hornbeam.data.wording import threshold_text
+from hornbeam.explain.frames import at_node
 from hornbeam.tree.condition_text import condition_text
 from hornbeam.tree.conditions import Comparison, Condition, Membership, Test, branch_conditions, is_oblique
 from hornbeam.tree.tree import Tree, tree_of
@@ -24,7 +25,8 @@ def to_dict(model: Any) -> dict[str, Any]:
 def _predicted(tree: Tree) -> dict[str, Any]:
     """What the nodes' predictions are."""
     if tree.schema.classes:
-        return {"classes": list(tree.schema.classes)}
+        event = {} if tree.event is None else {"event": tree.schema.classes[tree.event]}
+        return {"classes": list(tree.schema.classes), **event}
     exposure = {} if tree.schema.exposure is None else {"exposure": tree.schema.exposure}
     return {"estimate": tree.objective.estimate_name, **exposure}
 
@@ -39,9 +41,16 @@ def _node(tree: Tree, node: int, condition: Condition | None) -> dict[str, Any]:
             "missing_share": condition.missing_share,
             "unlisted_share": condition.unlisted_share,
         }
-    entry |= {"rows": float(tree.weight[node]), "impurity": float(tree.impurity[node])}
+    if tree.event is not None:
+        entry |= at_node(tree.event_figures, node) | {"share": tree.weight.item(node) / tree.weight.item(0)}
+    entry |= {"rows": tree.rows.item(node), "impurity": tree.impurity.item(node)}
+    if tree.has_sampling_weights:
+        entry["weight"] = tree.weight.item(node)
     if tree.schema.classes is None:
-        details = tree.objective.details(tree.figures(node)) if tree.weight[node] else {}
+        details: dict[str, Any] = tree.objective.details(tree.figures(node)) if tree.weight[node] else {}
+        if tree.is_smoothed and details:
+            own = tree.objective.best_values(tree.weight[[node]], tree.stats[[node]])
+            details = at_node({tree.objective.estimate_name: own}, 0) | details
         return entry | {"prediction": tree.predictions.item(node), "details": details}
     return entry | {
         "prediction": tree.schema.classes[tree.labels[node]],

@@ -47,13 +47,19 @@ class Step(NamedTuple):
 def explain_rows(model: Any, X: Any) -> Any:
     """For each `row` of X, counted from 0: its `leaf`, `prediction`, that class's `probability`, and the `reasons`.
 
-    A row that a fractional split spreads over several leaves is followed to the heaviest.
+    With an event, the row's `event_probability` leads, and the `train_` columns are its leaf's training figures. A row
+    that a fractional split spreads over several leaves is followed to the heaviest.
     """
     tree = tree_of(model)
     matrix = encode_rows(tree.schema, X, tree.used_features)
     leaves, values = tree.answers(matrix)
     rows = np.arange(len(leaves))
-    columns = {"row": rows, "leaf": leaves, "prediction": tree.predictions_from(values)}
+    columns = {"row": rows, "leaf": leaves}
+    if tree.event is not None:
+        columns["event_probability"] = values[:, tree.event]
+        trained = tree.event_figures | {"rows": tree.rows, "share": tree.weight / tree.weight[0]}
+        columns |= {f"train_{name}": own[leaves] for name, own in trained.items() if name not in columns}
+    columns["prediction"] = tree.predictions_from(values)
     if tree.is_classifier:
         columns["probability"] = values[rows, tree.decision.decide(values)]
     return as_frame(X, columns | {"reasons": _reasons(tree, leaves, _detours(tree, matrix, leaves))})

@@ -10,6 +10,9 @@ from hornbeam.data.schema import Value
 from hornbeam.data.sources import frame_like
 from hornbeam.data.wording import count_text, printable, share_text
 from hornbeam.explain.clauses import ALWAYS, Clauses, merged_clauses, rule_text
+from hornbeam.explain.frames import at_node, at_nodes
+from hornbeam.explain.notes import figure_notes, gap_notes, one_leaf_notes
+from hornbeam.explain.text import summary_text
 from hornbeam.tree.condition_text import question_text, surrogates_text
 from hornbeam.tree.conditions import branch_conditions, has_fractional_splits
 from hornbeam.tree.reach import with_ancestors
@@ -46,15 +49,23 @@ class Rule:
         """Of the target, under squared error."""
         return self.details.get("sd")
 
-    def __str__(self) -> str:
-        figures = [
-            count_text(self.rows),
-            f"support {share_text(self.support)}",
-        ]
+    @property
+    def event(self) -> dict[str, float | None]:
+        """Its `event_probability`, `rate`, `event_rows` and `lift`; empty if the tree has no event."""
+        return at_node(self.tree.event_figures, self.leaf)
+
+    def _figures_text(self) -> str:
+        if self.tree.event is not None:
+            return summary_text(self.tree, self.leaf)
+        texts = [count_text(self.rows), f"support {share_text(self.support)}"]
         if self.rows:
-            figures += self.tree.objective.detail_texts(self.tree.figures(self.leaf))
+            objective, figures = self.tree.objective, self.tree.figures(self.leaf)
+            texts += objective.observed_texts(figures) + objective.detail_texts(figures)
+        return ", ".join(texts)
+
+    def __str__(self) -> str:
         premise = ALWAYS if self.leaf == 0 else f"if {self.rule} then"
-        return f"[{self.leaf}] {premise} {self.conclusion}  ({', '.join(figures)})"
+        return f"[{self.leaf}] {premise} {self.conclusion}  ({self._figures_text()})"
 
 
 class Rules(Sequence[Rule]):
@@ -72,22 +83,24 @@ class Rules(Sequence[Rule]):
         return self._rules[index]
 
     def __repr__(self) -> str:
-        return "\n".join([*map(str, self._rules), *rule_notes(self._tree)])
+        tree = self._tree
+        notes = figure_notes(tree, shows_estimates=tree.event is not None or not tree.is_classifier)
+        return "\n".join([*map(str, self._rules), *one_leaf_notes(tree), *notes, *rule_notes(tree)])
 
     def to_frame(self) -> Any:
         """A row for each rule, in the kind of frame that the model was fitted on."""
         return frame_like(self._tree.frame_library, self.columns())
 
     def columns(self) -> dict[str, list[Any]]:
-        columns = {
-            name: [getattr(rule, name) for rule in self] for name in ("leaf", "rule", "prediction", "rows", "support")
-        }
+        columns = {name: [getattr(rule, name) for rule in self] for name in ("leaf", "rule")}
+        columns |= at_nodes(self._tree.event_figures, columns["leaf"])
+        columns |= {name: [getattr(rule, name) for rule in self] for name in ("prediction", "rows", "support")}
         for name in self._tree.objective.details(self._tree.figures(0)):
             columns[name] = [rule.details.get(name) for rule in self]
         return columns | ({"if_missing": [rule.if_missing for rule in self]} if self._is_fractional else {})
 
     def _rule(self, leaf: int, clauses: Clauses) -> Rule:
-        tree, rows = self._tree, self._tree.weight.item(leaf)
+        tree, rows = self._tree, self._tree.rows.item(leaf)
         objective, figures = tree.objective, tree.figures(leaf)
         shares = (f"{clause.subject}: {share_text(clause.missing_share)}" for clause in clauses.values())
         return Rule(
@@ -95,7 +108,7 @@ class Rules(Sequence[Rule]):
             rule_text(clauses),
             tree.predictions.item(leaf),
             rows,
-            rows / tree.weight.item(0),
+            tree.weight.item(leaf) / tree.weight.item(0),
             objective.details(figures) if rows else {},
             "; ".join(shares) if self._is_fractional else "",
             f"{self._target} = {objective.prediction_text(figures)}",
@@ -104,7 +117,7 @@ class Rules(Sequence[Rule]):
 
 
 def rules(model: Any) -> Rules:
-    """One if-then rule for each leaf, with its support and confidence.
+    """One if-then rule for each leaf, with its support and confidence, or the event's figures.
 
     Conditions on the same column are merged, and each says if rows that lack the value meet it.
     """
@@ -125,7 +138,8 @@ def node_rule(tree: Tree, node: int) -> str:
 def rule_notes(tree: Tree) -> list[str]:
     """What the rules leave unsaid about missing values, in lines to follow them."""
     if not tree.nodes["n_surrogates"].any():
-        return [FRACTIONAL_NOTE] * has_fractional_splits(tree)
+        return [FRACTIONAL_NOTE] if has_fractional_splits(tree) else gap_notes(tree)
     conditions = branch_conditions(tree)
     firsts = {node: conditions[tree.children(node)[0]] for node in np.flatnonzero(tree.nodes["n_surrogates"]).tolist()}
-    return [SURROGATES_NOTE, *(f"[{n}] {question_text(c.test)}? {surrogates_text(c)}" for n, c in firsts.items())]
+    asked = (f"[{node}] {question_text(first.test)}? {surrogates_text(first)}" for node, first in firsts.items())
+    return [*gap_notes(tree), SURROGATES_NOTE, *asked]

@@ -1,21 +1,31 @@
 """A tree as indented text."""
 
+import math
 from typing import Any
 
 from hornbeam.checks import whole_number
-from hornbeam.data.wording import count_text, printable
+from hornbeam.data.wording import (
+    category_text,
+    count_text,
+    lift_text,
+    printable,
+    probability_text,
+    rows_text,
+    share_text,
+)
+from hornbeam.explain.notes import tree_notes
 from hornbeam.tree.condition_text import condition_text, question_text, surrogates_text
-from hornbeam.tree.conditions import conditions_in_order, has_fractional_splits
+from hornbeam.tree.conditions import conditions_in_order
 from hornbeam.tree.tree import Tree, tree_of
 
-FRACTIONAL_NOTE = "A missing or unlisted value goes down every branch, in proportion to their rows."
 MAX_INDENTS = 40  # deeper lines give their depth instead, or the text would grow with the square of it
 
 
 def to_text(model: Any, max_depth: int | None = None) -> str:
     """The tree, a line a node: its [number], the condition that leads to it, and its training rows.
 
-    A leaf's prediction follows an arrow. Below `max_depth`, subtrees are left out.
+    A leaf's prediction follows an arrow. With an event, the figures are its rate and count, the node's share of all
+    rows, and its lift. Below `max_depth`, subtrees are left out.
     """
     tree = tree_of(model)
     deepest = tree.depth if max_depth is None else whole_number("max_depth", max_depth, 0)
@@ -37,16 +47,7 @@ def to_text(model: Any, max_depth: int | None = None) -> str:
         lines.append(f"{indent}{'└─' if is_last else '├─'} [{node}] {test}{outcome(node)}")
         if not is_last and (surrogates := surrogates_text(condition)):
             lines.append(f"{indent}│  {'   ' if tree.is_leaf[node] or depth == deepest else '│  '}{surrogates}")
-    if has_fractional_splits(tree):
-        lines.append(FRACTIONAL_NOTE)
-    return "\n".join(lines)
-
-
-def exposure_note(tree: Tree) -> str:
-    """The unit of the predictions; empty without an exposure."""
-    if tree.schema.exposure is None:
-        return ""
-    return f"A prediction is the {tree.objective.estimate_name} for one unit of {printable(tree.schema.exposure)}."
+    return "\n".join(lines + tree_notes(tree))
 
 
 def prediction_text(tree: Tree, node: int) -> str:
@@ -54,6 +55,34 @@ def prediction_text(tree: Tree, node: int) -> str:
 
 
 def summary_text(tree: Tree, node: int) -> str:
-    """A node's rows, and what its objective has to say of them."""
-    rows = tree.weight.item(node)
-    return f"{count_text(rows)}; {tree.objective.summary_text(tree.figures(node))}" if rows else "no rows"
+    """A node's rows, and what its objective has to say of them; or, with an event, that event's figures."""
+    if not tree.weight.item(node):
+        return "no rows"
+    if tree.event is None:
+        return f"{count_text(tree.rows.item(node))}; {tree.objective.summary_text(tree.figures(node))}"
+    is_exact = not (tree.settings.class_weight or tree.has_sampling_weights or (tree.is_smoothed and node))
+    text = f"{event_rate_text(tree, node)}{' =' if is_exact else ','} {event_rows_text(tree, node)}"
+    return f"{text}; {', '.join(standing_texts(tree, node))}" if node else text
+
+
+def event_name(tree: Tree) -> str:
+    return category_text(tree.classes.item(tree.event or 0))
+
+
+def event_rate_text(tree: Tree, node: int) -> str:
+    """The rate that the node predicts. A colon parts it from a class that may itself be a number."""
+    rate = probability_text(tree.event_figures["event_probability"].item(node), tree.is_smoothed and node > 0)
+    return f"{event_name(tree)}: {rate} weighted" if tree.settings.class_weight else f"{event_name(tree)}: {rate}"
+
+
+def event_rows_text(tree: Tree, node: int) -> str:
+    """The true count. Sampling weights leave only that of all the node's rows."""
+    rows, counts = count_text(tree.rows.item(node)), tree.event_figures.get("event_rows")
+    return rows if counts is None else f"{rows_text(counts.item(node))} of {rows}"
+
+
+def standing_texts(tree: Tree, node: int) -> list[str]:
+    """How a node with rows compares with the root: its share of them, and its lift if the event occurs at all."""
+    share = f"{share_text(tree.weight.item(node) / tree.weight.item(0))} of all"
+    lift = tree.event_figures["lift"].item(node)
+    return [share] if math.isnan(lift) else [share, f"lift {lift_text(lift)}"]

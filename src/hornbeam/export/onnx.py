@@ -13,7 +13,7 @@ import numpy as np
 
 from hornbeam.data.schema import Feature, Value
 from hornbeam.errors import HornbeamError, import_extra
-from hornbeam.explain.text import exposure_note
+from hornbeam.explain.notes import exposure_note
 from hornbeam.export.branch_order import BranchOrder
 from hornbeam.export.value_types import as_one_type, common_type
 from hornbeam.tree.conditions import Comparison, Membership, Presence, Test

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 
 from hornbeam.data.schema import Feature, Value
 from hornbeam.errors import HornbeamError
-from hornbeam.explain.text import exposure_note
+from hornbeam.explain.notes import exposure_note
 from hornbeam.export.branch_order import BranchOrder
 from hornbeam.export.new_names import Names, output_names
 from hornbeam.export.value_types import as_one_type, common_type

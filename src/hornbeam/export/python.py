@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hornbeam.data.schema import Value
-from hornbeam.explain.text import exposure_note
+from hornbeam.explain.notes import exposure_note
 from hornbeam.export.branch_order import BranchOrder, dates_of
 from hornbeam.tree.arrays import TIE
 from hornbeam.tree.conditions import Comparison, Condition, Membership, Test, is_oblique

@@ -8,7 +8,7 @@ import numpy as np
 
 from hornbeam.data.schema import Value
 from hornbeam.data.table import NO_GROUP, Sample, frozen_view
-from hornbeam.data.wording import category_text, rows_text, share_text
+from hornbeam.data.wording import category_text, probability_text, rows_text, share_text
 from hornbeam.objectives.base.criterion import (
     FLAG_BITS,
     MAX_EXHAUSTIVE,
@@ -339,13 +339,13 @@ class Classes(Objective):
         return category_text(self.classes[node.label])
 
     def summary_text(self, node: NodeFigures) -> str:
-        """Counts are true; shares follow class weights."""
+        """Counts are true; shares follow class weights and smoothing."""
         counts, shares = node.stats.tolist(), node.values.tolist()
         present = sorted((k for k, count in enumerate(counts) if count > 0), key=lambda k: -shares[k])
-        parts = [
-            f"{category_text(self.classes[k])}: {rows_text(counts[k])} = {share_text(shares[k])}"
-            for k in present[:MAX_CLASSES_SHOWN]
-        ]
+        parts, link = [], " " if node.is_smoothed else " = "
+        for k in present[:MAX_CLASSES_SHOWN]:
+            count = rows_text(counts[k]) + link if node.has_counts else ""
+            parts.append(f"{category_text(self.classes[k])}: {count}{probability_text(shares[k], node.is_smoothed)}")
         if len(present) > MAX_CLASSES_SHOWN:
             parts.append(f"{len(present) - MAX_CLASSES_SHOWN} more")
         return ", ".join(parts) + " weighted" * self.is_weighted

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.table import Sample
-from hornbeam.data.wording import rows_text
+from hornbeam.data.wording import estimate_text, rows_text
 from hornbeam.objectives.base.criterion import NodeRows, weight_at
 from hornbeam.objectives.base.mean import Mean, MeanCriterion, log_remainder
 from hornbeam.objectives.base.objective import UPPER_QUANTILE, Groups, NodeFigures, Summary, ratio
@@ -129,3 +129,18 @@ class Poisson(Mean):
 
     def detail_texts(self, node: NodeFigures, digits: int = 4) -> list[str]:
         return [f"{name} {rows_text(value)}" for name, value in self.details(node).items()]
+
+    def value_text(self, value: float, scale: float) -> str:
+        """Three digits, or as many as reach the root's standard error."""
+        return estimate_text(value, 100 * scale, digits=3)
+
+    def value_label(self, node: NodeFigures) -> str:
+        return f"rate {self.value_text(node.stats.item(COUNT) / (node.stats.item(EXPOSURE) or math.nan), node.scale)}"
+
+    def observed_texts(self, node: NodeFigures) -> list[str]:
+        """The count and the exposure give it."""
+        return []
+
+    def summary_text(self, node: NodeFigures) -> str:
+        """A leaf's rate is its prediction, which has been given."""
+        return ", ".join(self.detail_texts(node)) if node.is_leaf else super().summary_text(node)

@@ -1,7 +1,7 @@
 """Branch conditions in words."""
 
 from hornbeam.data.wording import categories_text, category_text, number_text, printable, share_text, threshold_text
-from hornbeam.tree.conditions import Comparison, Condition, Membership, Presence, Test, is_oblique
+from hornbeam.tree.conditions import Comparison, Condition, Membership, Presence, Test, had_gaps, is_oblique
 
 
 def subject_text(test: Test) -> str:
@@ -50,7 +50,8 @@ def question_text(test: Test, limit: int | None = None) -> str:
 def missing_text(condition: Condition) -> str:
     """Which undecided rows take the branch, to follow its test; empty if none does.
 
-    An unlisted category is one that no branch names: no training row at the node had it, or none at all.
+    An unlisted category is one that no branch names: no training row at the node had it, or none at all. Gaps in a
+    column that had none in training are left to a footnote.
     """
     test = condition.test
     if len(condition.tests) > 1:
@@ -58,7 +59,7 @@ def missing_text(condition: Condition) -> str:
     if isinstance(test, Presence):  # its own words say where gaps go, and any category is present
         return "or unlisted" if condition.unlisted_share and condition.names_unseen and not test.present else ""
     has_unlisted = condition.names_unseen or (isinstance(test, Membership) and test.has_others)
-    kinds = ["missing"] * (condition.gaps_arrive and condition.missing_share > 0)
+    kinds = ["missing"] * (condition.gaps_arrive and condition.missing_share > 0 and had_gaps(test))
     kinds += ["unlisted"] * (has_unlisted and condition.unlisted_share > 0)
     if not (undecided := "/".join(kinds)):
         return ""

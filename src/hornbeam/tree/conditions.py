@@ -72,6 +72,11 @@ def is_oblique(test: Test) -> bool:
     return not isinstance(test, Membership) and (len(test.terms) > 1 or test.terms[0][1] != 1)
 
 
+def had_gaps(test: Test) -> bool:
+    """Whether a column that the test looks at had gaps in training. Only then do words say where they go."""
+    return test.feature.has_gaps or (len(test.terms) > 1 and any(feature.has_gaps for feature, _ in test.terms))
+
+
 def known_categories(test: Test) -> tuple[Value, ...]:
     """The categories for which a test is decided."""
     return test.known if isinstance(test, Membership) else test.feature.categories

@@ -13,7 +13,7 @@ from hornbeam.data.samples import encode_sample
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError
-from hornbeam.objectives.base.objective import NodeFigures, Objective, Summary
+from hornbeam.objectives.base.objective import NodeFigures, Objective, Summary, ratio
 from hornbeam.runtime import jit
 from hornbeam.runtime.dask_bridge import is_dask, on_dask
 from hornbeam.runtime.threads import Team, count_threads
@@ -181,7 +181,28 @@ class Tree:
     def figures(self, node: int) -> NodeFigures:
         """What the objective needs to word a node."""
         values, label = self.shown_values[node], self.labels.item(node)
-        return NodeFigures(self.stats[node], self.impurity.item(node), values, label, self.scale)
+        kind = self.is_leaf.item(node), self.is_smoothed and node > 0, not self.has_sampling_weights
+        return NodeFigures(self.stats[node], self.impurity.item(node), values, label, self.scale, *kind)
+
+    @cached_property
+    def is_smoothed(self) -> bool:
+        """The root never is, having no parent."""
+        return bool(self.settings.smoothing) and self.n_nodes > 1
+
+    @cached_property
+    def has_sampling_weights(self) -> bool:
+        """Whether `weight` and `stats` are something other than counts of rows."""
+        return not np.array_equal(self.rows, self.weight)
+
+    @cached_property
+    def event_figures(self) -> dict[str, np.ndarray]:
+        """By node: the event's probability, then its rate, rows and lift in training. Empty without an event."""
+        if self.event is None:
+            return {}
+        rate = ratio(self.stats[:, self.event], self.weight)
+        count = {} if self.has_sampling_weights else {"event_rows": self.stats[:, self.event]}
+        figures = {"event_probability": self.shown_values[:, self.event], "rate": rate, **count}
+        return {name: read_only(values) for name, values in (figures | {"lift": ratio(rate, rate[0])}).items()}
 
     def knows(self, nodes: Any, summary: Summary) -> bool:
         """Whether these nodes were counted from the rows that the summary is of. Other rows all but never agree."""

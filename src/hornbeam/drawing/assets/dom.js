@@ -26,7 +26,7 @@ function tableOf({ columns, numeric, rows }, decorate) {
   function sortBy(j) {
     const sign = heads[j].ariaSort === "descending" ? 1 : -1;
     heads.forEach((head, k) => (head.ariaSort = k !== j ? null : sign > 0 ? "ascending" : "descending"));
-    const size = (text) => (text ? parseFloat(text.replace(/,/g, "").replace("<1", "0.4").replace(">99", "99.6")) : NaN);
+    const size = (text) => (text ? parseFloat(text.replace(/[,~]/g, "").replace("<0.0001", "0.00005").replace(">99", "99.6")) : NaN);
     const compare = (a, b) => (!a || !b ? !a - !b : sign * (size(a) - size(b) || a.localeCompare(b)));
     body.append(...[...lines].sort((a, b) => compare(a.cells[j], b.cells[j])).map(({ line }) => line));
   }

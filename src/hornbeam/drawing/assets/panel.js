@@ -51,5 +51,5 @@ function showLeaves(onPick) {
     const button = element("button", { onclick: () => onPick(Number(leaf)), ariaLabel: `Show leaf ${leaf}` }, leaf);
     line.firstChild.replaceChildren(button);
   });
-  byId("leaves").replaceChildren(note(about + (leftOut ? ` ${leftOut} other leaves are not on this page.` : "")), table);
+  byId("leaves").replaceChildren(note(about + DATA.rateNote + (leftOut ? ` ${leftOut} other leaves are not on this page.` : "")), table);
 }

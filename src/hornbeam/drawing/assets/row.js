@@ -46,15 +46,16 @@ class RowForm {
   }
 
   #showAnswer({ leaves, values }) {
-    const { classes, decision, nodes, scale, target } = this.model;
+    const { classes, decision, event, nodes, scale, target } = this.model;
     const ranked = [...values.keys()].filter((k) => values[k]).sort((a, b) => values[b] - values[a]);
     const decimals = Math.min(Math.max(3 - Math.floor(Math.log10(scale || 1)), 0), 20);
     const blend = classes?.[decide(decision, values)] ?? values[0].toLocaleString("en", { maximumFractionDigits: decimals });
     const prediction = leaves.length > 1 ? blend : nodes[leaves[0].node].prediction;
     const odds = classes ? ranked.slice(0, MAX_CLASSES_SHOWN).map((k) => `${classes[k]}: ${percent(values[k])}`) : [];
     const source = leaves.length > 1 ? `A blend of ${leaves.length} leaves` : `Leaf ${leaves[0].node}`;
+    const rate = event === null ? "" : `${classes[event]} ${percent(values[event] ?? 0)} → `;
     byId("answer").replaceChildren(
-      element("h2", {}, `${target}: `, element("output", {}, prediction)),
+      element("h2", {}, `${target}: ${rate}`, element("output", {}, prediction)),
       element("p", {}, [source, odds.join(", ")].filter(Boolean).join(" · ")),
     );
   }

@@ -67,6 +67,9 @@ class NodeFigures(NamedTuple):
     values: np.ndarray
     label: int
     scale: float  # the root's spread, which says how many digits matter
+    is_leaf: bool
+    is_smoothed: bool  # whether `values` lean towards the parent's
+    has_counts: bool  # whether sums of weights are counts of rows, which sampling weights are not
 
 
 class Objective(ABC):
@@ -231,6 +234,18 @@ class Objective(ABC):
     def detail_texts(self, node: NodeFigures, digits: int = 4) -> list[str]:
         details = self.details(node).items()
         return [f"{name.replace('_', ' ')} {estimate_text(float(f'{value:.{digits}g}'))}" for name, value in details]
+
+    def value_text(self, value: float, scale: float) -> str:
+        """One of the values that nodes predict, in the digits that matter at this `scale`."""
+        return estimate_text(value, scale)
+
+    def value_label(self, node: NodeFigures) -> str:
+        """For regression: the value of the node's own rows, by name."""
+        raise NotImplementedError
+
+    def observed_texts(self, node: NodeFigures) -> list[str]:
+        """The rows' own figure, where the prediction is smoothed and the details do not give it."""
+        return []
 
     @abstractmethod
     def prediction_text(self, node: NodeFigures) -> str: ...

@@ -6,7 +6,7 @@ import numpy as np
 
 from hornbeam.data.schema import Value
 from hornbeam.data.table import Sample
-from hornbeam.data.wording import estimate_text
+from hornbeam.data.wording import SMOOTHED
 from hornbeam.objectives.base.criterion import Criterion, NodeRows, add_place, clear, weight_at
 from hornbeam.objectives.base.objective import (
     LOSS,
@@ -112,11 +112,17 @@ class Regression(Objective):
     def are_sound(self, weight: np.ndarray, stats: np.ndarray, values: np.ndarray) -> bool:
         return True
 
+    def value_label(self, node: NodeFigures) -> str:
+        return f"{self.estimate_name} {self.value_text(node.stats.item(0), node.scale)}"
+
     def prediction_text(self, node: NodeFigures) -> str:
-        return estimate_text(node.values[0], node.scale)
+        return SMOOTHED * node.is_smoothed + self.value_text(node.values.item(0), node.scale)
+
+    def observed_texts(self, node: NodeFigures) -> list[str]:
+        return [self.value_label(node)] if node.is_smoothed else []
 
     def summary_text(self, node: NodeFigures) -> str:
-        return ", ".join([f"{self.estimate_name} {self.prediction_text(node)}", *self.detail_texts(node)])
+        return ", ".join([self.value_label(node), *self.detail_texts(node)])
 
     def branch_columns(self, branches: Summary) -> dict[str, np.ndarray]:
         values = self.best_values(branches.weight, branches.stats)[:, 0]
