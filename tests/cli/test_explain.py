@@ -23,7 +23,7 @@ def explain(tmp_path, monkeypatch):
 
 def test_the_leaf_table(explain):
     lines = explain("--class", "是").stdout.splitlines()
-    assert lines[2].split()[:8] == ["3", "否", "6", "0.4000", "0.0000", "0.0000", "0.3903", "0.0000"]
+    assert lines[2].split()[:9] == ["3", "0.0000", "0", "6", "0.4000", "0.0000", "0.0000", "0.3903", "否"]
     assert lines[2].endswith("有自己的房子 = 否 and 有工作 = 否")
 
 

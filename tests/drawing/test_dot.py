@@ -28,12 +28,12 @@ def test_graphviz_draws_every_node_and_edge(name):
 
 def test_chinese():
     drawn = rendered(ID3().learn(*hb.datasets.load("watermelon3")))
-    assert (drawn["0"], drawn["2->4"]) == (["[0] 纹理?", "否: 53% of 17"], ["<= 0.3815"])
+    assert (drawn["0"], drawn["2->4"]) == (["[0] 纹理?", "是: 47%", "8 of 17 rows"], ["<= 0.3815"])
 
 
 def test_names_show_as_typed():
     drawn = rendered(fitted("hostile")[0])
-    headings = {lines[0].partition(" ")[2] for lines in drawn.values()}
+    headings = {lines[0].partition(" ")[2].rpartition("→ ")[2] for lines in drawn.values()}
     assert {*(f"{name}?" for name in HOSTILE_COLUMNS), *HOSTILE_CLASSES, "O'Neil", "a b"} <= headings
 
 

@@ -26,6 +26,7 @@ import hornbeam as hb
 from benchmarks import drawing as benchmark
 from hornbeam.algorithms import ID3, CARTClassification, CARTRegression
 from hornbeam.drawing import fonts
+from hornbeam.drawing.colours import ramp
 
 # In the browser's own fonts: text that touches other text, or leaves its card's frame or label.
 COLLISIONS = """() => {
@@ -58,8 +59,9 @@ def labels(x, y, learner=None):
 def test_cards_show_the_textbooks_tree():
     X, y = hb.datasets.load("watermelon2")
     drawn = cards(hb.draw(ID3().learn(X, y)))
-    assert texts(drawn[0]) == ["纹理?", "否: 53% of 17", "0"]
-    assert texts(drawn[2]) == ["清晰", "根蒂?", "是: 78% of 9", "2"]
+    assert texts(drawn[0]) == ["纹理?", "是: 47%", "8 of 17 rows", "0"]
+    assert texts(drawn[2]) == ["清晰", "根蒂?", "是: 78%", "7 of 9 rows", "53% of all · lift 1.7", "2"]
+    assert texts(drawn[1], "heading") == ["是: 0% → 否"]
     assert texts(drawn[10]) == ["浅白", "是", "no rows", "10"]
 
 
@@ -67,7 +69,7 @@ def test_edges_are_as_wide_as_their_rows_and_bars_as_long_as_their_shares():
     tree = ID3().learn(*hb.datasets.load("loan"))
     svg = ET.fromstring(hb.draw(tree).to_svg())
     widths = [float(path.get("stroke-width")) for path in svg.iter(f"{SVG}path")]
-    assert np.array(widths) / widths[0] * 6 == pytest.approx([6, 3, 6, 6, 3])  # the first edge has both classes
+    assert np.array(widths) / widths[0] * 9 == pytest.approx([9, 6, 6, 3])
     bar = [float(rect.get("width")) for rect in cards(hb.draw(tree))[0].iter(f"{SVG}rect") if rect.get("fill")]
     assert np.array(bar) / sum(bar) == pytest.approx([6 / 15, 9 / 15], abs=0.01)
 
@@ -80,8 +82,10 @@ def test_the_printed_threshold_divides_the_rows(x):
 def test_gaps_are_labelled():
     assert labels([4, 5, np.nan, np.nan], [0, 0, 1, 1]) == {0: [], 1: ["is present"], 2: ["is missing"]}
     assert labels([np.nan, 1, 8, 9], [0, 0, 1, 1]) == {0: [], 1: ["≤ 4.5", "or missing"], 2: ["> 4.5"]}
+    assert labels([0, 1, 8, 9], [0, 0, 1, 1]) == {0: [], 1: ["≤ 4.5"], 2: ["> 4.5"]}
     X = pd.DataFrame({"a": [1, 2, 3, 4], "b": [8, 7, 2, 1]})
-    surrogate = cards(hb.draw(CARTClassification(missing="surrogate").learn(X, [0, 0, 1, 1])))[1]
+    with_gap = X.reindex(range(5))
+    surrogate = cards(hb.draw(CARTClassification(missing="surrogate").learn(with_gap, [0, 0, 1, 1, 1])))[1]
     assert " ".join(texts(surrogate, "small")) == "or missing and b > 4.5"
     assert "goes down every branch" in hb.draw(ID3().learn(X, [0, 0, 1, 1])).to_svg()
 
@@ -105,7 +109,7 @@ def test_cards_speak_in_the_criterions_words():
         return y, years, texts(cards(hb.draw(tree, X, y, exposure=years))[0], "detail")
 
     y, years, lines = root("poisson")
-    assert lines[:3] == [f"rate {y.sum() / years.sum():.6g}", f"count {y.sum()}", f"exposure {years.sum():.2f}"]
+    assert lines[:3] == [f"rate {y.sum() / years.sum():.3g}", f"count {y.sum()}", f"exposure {years.sum():.2f}"]
     y, _, lines = root("absolute_error")
     assert lines[:2] == [f"median {y.median():.6g}", f"mean deviation {round((y - y.median()).abs().mean(), -1):.0f}"]
     y, _, lines = root("gamma")
@@ -127,12 +131,26 @@ def test_only_categories_that_can_arrive_are_listed():
 
 def test_class_weights_leave_counts_true():
     tree = CARTClassification(class_weight="balanced").learn([[1], [2], [3], [4]], [0, 0, 0, 1])
-    assert texts(cards(hb.draw(tree))[0], "detail") == ["0: 50% weighted", "0: 3 rows", "1: 1 row"]
+    assert texts(cards(hb.draw(tree))[0], "detail") == ["1: 50% weighted", "1 of 4 rows"]
+    tree = CARTClassification(class_weight="balanced").learn([[1], [2], [3], [4]], [0, 0, 1, 2])
+    assert texts(cards(hb.draw(tree))[0], "detail") == ["0: 33% weighted", "0: 2 rows", "1: 1 row", "2: 1 row"]
+
+
+def test_leaves_are_coloured_by_the_events_rate():
+    X, y = {"x": [1] * 200 + [2] * 200}, ["bad"] + ["good"] * 363 + ["bad"] * 36
+    drawing = hb.draw(CARTClassification(prune=None).learn(X, y))
+    leaves = [cards(drawing)[key] for key in (1, 2)]
+    assert [texts(leaf, "heading") for leaf in leaves] == [["bad: 0.5% → good"], ["bad: 18% → good"]]
+    tints = [rect.get("fill") for leaf in leaves for rect in leaf.iter(f"{SVG}rect") if rect.get("class") == "tint"]
+    assert tints == [ramp(-1), ramp(1)]
+    assert {"bad: 0.5%", "bad: 9.2% (all rows)", "bad: 18%"} <= set(texts(ET.fromstring(drawing.to_svg())))
 
 
 def test_names_show_as_typed_and_long_ones_wrap():
     shown = texts(ET.fromstring(hb.draw(*fitted("hostile")).to_svg()))
-    assert {*(f"{name}?" for name in HOSTILE_COLUMNS), *HOSTILE_CLASSES, "<i>é</i>"} <= set(shown)
+    assert {*(f"{name}?" for name in HOSTILE_COLUMNS), *HOSTILE_CLASSES, "<i>é</i>"} <= {
+        text.rpartition("→")[2].strip() for text in shown
+    }
     assert all(name.replace(" ", "") in "".join(shown).replace(" ", "") for name in HOSTILE_CATEGORIES)
     headings = [texts(card, "heading") for card in cards(hb.draw(fitted("long names")[0], max_leaves=None)).values()]
     assert any(len(lines) > 1 and "".join(lines) == f"{LONG_NAME}?" for lines in headings)

@@ -41,7 +41,8 @@ def test_pruning_shows_the_path_and_the_chosen_tree(ax):
     assert_allclose(curve.get_xydata().astype(float), path["n_leaves", "cv_error"].to_numpy())
     assert_allclose([np.ptp(bar[:, 1]) / 2 for bar in bars.get_segments()], path["cv_se"])
     [chosen] = [points for label, points in lines(ax).items() if label.startswith(f"chosen: {tree.n_leaves} leaves")]
-    assert chosen.tolist() == [[tree.n_leaves, path["cv_error"].min()]]
+    assert chosen.tolist() == [[tree.n_leaves, path["cv_error"][tree.path.chosen]]]
+    assert ax.get_ylabel() == "log loss + 2 × errors, per row"
 
 
 def test_pruning_without_held_out_rows_shows_the_cost_alone(ax):

@@ -46,6 +46,18 @@ def test_means_on_new_rows(offset):
         assert row.lift == approx((values.mean() + offset) / (y.mean() + offset))
 
 
+def test_the_event_is_counted_unless_a_class_is_named():
+    X, y = {"x": [1] * 4 + [2] * 4}, list("aaaaaaab")
+    tree = CARTClassification(prune=None).learn(X, y)
+    assert hb.leaf_table(tree, X, y).select("rate", "event_rows", "lift").rows() == [(0, 0, 0), (0.25, 1, 2)]
+    assert hb.leaf_table(tree, X, y, of_class="a")["event_rows"].to_list() == [4, 3]
+    figures = {"event_probability": 0.25, "rate": 0.25, "event_rows": 1, "rows": 4, "share": 0.5, "lift": 2}
+    assert figures.items() <= hb.to_dict(tree)["children"][1].items()
+    row = hb.explain_rows(tree, X).row(7, named=True)
+    assert {name: row.get(f"train_{name}", row.get(name)) for name in figures} == figures
+    assert (row["prediction"], row["probability"]) == ("a", 0.75)
+
+
 def test_a_leaf_without_rows_has_no_rate_and_a_wrong_class_is_named():
     tree = CARTClassification().learn({"x": [1, 2]}, ["good", "bad"])
     assert hb.leaf_table(tree, {"x": [1]}, ["good"]).select("rows", "rate", "low", "lift").row(1) == (

@@ -106,17 +106,25 @@ def test_oblique_rules_pick_out_their_rows():
 def test_they_print_and_convert():
     rules = hb.rules(CARTClassification().learn({"age": [20, 40, 40, 40, 50]}, pl.Series("ok", list("nyynn"))))
     assert str(rules).splitlines() == [
-        "[1] if age <= 30 then ok = n  (1 row, support 20%, confidence 100%)",
-        "[3] if 30 < age <= 45 or missing then ok = y  (3 rows, support 60%, confidence 67%)",
-        "[4] if age > 45 then ok = n  (1 row, support 20%, confidence 100%)",
+        "[1] if age <= 30 then ok = n  (y: 0% = 0 of 1 row; 20% of all, lift 0)",
+        "[3] if 30 < age <= 45 then ok = y  (y: 67% = 2 of 3 rows; 60% of all, lift 1.7)",
+        "[4] if age > 45 then ok = n  (y: 0% = 0 of 1 row; 20% of all, lift 0)",
+        "In a column that had no gaps in training, a missing value takes the largest branch.",
     ]
-    expected = {"leaf": 3, "rule": "30 < age <= 45 or missing", "prediction": "y", "rows": 3, "support": 0.6}
-    assert rules.to_frame().row(1, named=True) == expected | {"confidence": 2 / 3}
+    event = {"event_probability": 2 / 3, "rate": 2 / 3, "event_rows": 2, "lift": 5 / 3}
+    assert rules[1].event_figures == pytest.approx(event)
+    expected = {"leaf": 3, "rule": "30 < age <= 45", "prediction": "y", "rows": 3, "support": 0.6}
+    assert rules.to_frame().row(1, named=True) == pytest.approx(expected | event | {"confidence": 2 / 3})
 
 
 def test_only_categories_that_can_reach_a_leaf_are_listed():
     X = pd.DataFrame({"grade": pd.Categorical(list("AABBCC"), ordered=True)})
-    assert texts(CARTRegression(), X, [1, 1, 2, 2, 9, 9]) == ["grade = A or missing", "grade = B", "grade = C"]
+    assert texts(CARTRegression(), X, [1, 1, 2, 2, 9, 9]) == ["grade = A", "grade = B", "grade = C"]
+
+
+def test_a_smoothed_rule_gives_the_rows_own_mean():
+    rules = hb.rules(CARTRegression(prune=None, smoothing=2).learn({"x": [1, 1, 2, 2]}, [0, 0, 8, 8]))
+    assert str(rules[0]) == "[1] if x <= 1.5 then y = ~2  (2 rows, support 50%, mean 0, sd 0)"
 
 
 def test_a_split_on_gaps_alone():
@@ -125,7 +133,8 @@ def test_a_split_on_gaps_alone():
 
 def test_counts_are_true_under_class_weights():
     (rule,) = hb.rules(CARTClassification(class_weight={1: 9}).learn({"x": [1] * 4}, [0, 0, 0, 1]))
-    assert str(rule) == "[0] always y = 1  (4 rows, support 100%, confidence 25%)"
+    assert str(rule) == "[0] always y = 1  (1: 75% weighted, 1 of 4 rows)"
+    assert (rule.support, rule.confidence) == (1, 0.25)
 
 
 def test_fractional_rules_give_the_share_of_a_gap():
@@ -137,8 +146,8 @@ def test_fractional_rules_give_the_share_of_a_gap():
 
 
 def test_surrogates_are_listed_once():
-    X = {"a": [1, 2, 3, 4, 5], "b": [9, 8, 2, 1, 0]}
-    lines = str(hb.rules(CARTClassification(missing="surrogate").learn(X, [0, 0, 1, 1, 1]))).splitlines()
+    X = {"a": [1, 2, 3, 4, 5, None], "b": [9, 8, 2, 1, 0, None]}
+    lines = str(hb.rules(CARTClassification(missing="surrogate").learn(X, [0, 0, 1, 1, 1, 1]))).splitlines()
     assert lines[0].startswith("[1] if a <= 2.5 or by surrogate then y = 0")
     assert lines[-1] == "[0] a <= 2.5? if missing, ask b > 5; with none known, no"
 

@@ -13,11 +13,11 @@ def text_of(x, y, name="x", **parameters):
 
 def test_the_loan_tree():
     assert hb.to_text(hb.ID3Classifier().fit(*hb.datasets.load("loan"))).splitlines() == [
-        "[0] 类别  (15 rows; 是: 9 = 60%, 否: 6 = 40%)",
-        "├─ [1] 有自己的房子 = 否  (9 rows; 否: 6 = 67%, 是: 3 = 33%)",
-        "│  ├─ [3] 有工作 = 否 → 否  (6 rows; 否: 6 = 100%)",
-        "│  └─ [4] 有工作 = 是 → 是  (3 rows; 是: 3 = 100%)",
-        "└─ [2] 有自己的房子 = 是 → 是  (6 rows; 是: 6 = 100%)",
+        "[0] 类别  (否: 40% = 6 of 15 rows)",
+        "├─ [1] 有自己的房子 = 否  (否: 67% = 6 of 9 rows; 60% of all, lift 1.7)",
+        "│  ├─ [3] 有工作 = 否 → 否  (否: 100% = 6 of 6 rows; 40% of all, lift 2.5)",
+        "│  └─ [4] 有工作 = 是 → 是  (否: 0% = 0 of 3 rows; 20% of all, lift 0)",
+        "└─ [2] 有自己的房子 = 是 → 是  (否: 0% = 0 of 6 rows; 40% of all, lift 0)",
         "A missing or unlisted value goes down every branch, in proportion to their rows.",
     ]
 
@@ -61,7 +61,29 @@ def test_missing_is_said_only_where_a_gap_can_arrive():
 
 
 def test_counts_are_true_under_class_weights():
-    assert "(4 rows; 0: 3 = 50%, 1: 1 = 50% weighted)" in text_of([1] * 4, [0, 0, 0, 1], class_weight="balanced")
+    assert "(1: 50% weighted, 1 of 4 rows)" in text_of([1] * 4, [0, 0, 0, 1], class_weight="balanced")
+    assert "0: 2 = 33%, 1: 1 = 33%, 2: 1 = 33% weighted)" in text_of([1] * 4, [0, 0, 1, 2], class_weight="balanced")
+
+
+def test_a_smoothed_rate_is_marked_and_stands_beside_the_true_count():
+    assert "(1: ~75%, 2 of 2 rows; 50% of all, lift 2)" in text_of([1, 1, 2, 2], [0, 0, 1, 1], smoothing=2)
+    text = text_of([1, 1, 2, 2], [0, 0, 1, 2], smoothing=2)
+    assert "(4 rows; 0: 2 = 50%," in text and "(2 rows; 0: 2 ~75%)" in text
+    assert text.count("smoothed") == 1
+
+
+def test_a_named_event_leads_among_many_classes():
+    assert "(c: 25% = 1 of 4 rows)" in text_of([1, 2, 3, 4], list("aabc"), event="c")
+
+
+@pytest.mark.parametrize(("rows", "shown"), [(200, "0.5%"), (3000, "0.033%"), (19, "5.3%")])
+def test_small_rates_keep_two_digits(rows, shown):
+    assert f"(1: {shown} = 1 of " in text_of([1] * rows, [1] + [0] * (rows - 1))
+
+
+def test_a_poisson_leaf_gives_its_rate_once():
+    model = hb.CARTRegressor(criterion="poisson").fit({"x": [1, 1, 1, 2, 2, 2]}, [1, 0, 0, 3, 3, 1])
+    assert "→ 0.333  (3 rows; count 1, exposure 3)" in hb.to_text(model)
 
 
 def test_only_categories_that_can_reach_a_node_are_listed():
@@ -72,7 +94,7 @@ def test_only_categories_that_can_reach_a_node_are_listed():
 def test_empty_branches_and_fractional_rows():
     text = hb.to_text(hb.ID3Classifier().fit(*hb.datasets.load("watermelon2_missing")))
     assert "色泽 = 浅白 → 是  (no rows)" in text
-    assert "色泽 = 乌黑 → 是  (0.2 rows; 是: 0.2 = 100%)" in text
+    assert "色泽 = 乌黑 → 是  (是: 100% = 0.2 of 0.2 rows; " in text
 
 
 def test_surrogates_are_shown():

@@ -50,7 +50,7 @@ class Rule:
         return self.details.get("sd")
 
     @property
-    def event(self) -> dict[str, float | None]:
+    def event_figures(self) -> dict[str, float | None]:
         """Its `event_probability`, `rate`, `event_rows` and `lift`; empty if the tree has no event."""
         return at_node(self.tree.event_figures, self.leaf)
 
