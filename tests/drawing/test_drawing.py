@@ -148,9 +148,8 @@ def test_leaves_are_coloured_by_the_events_rate():
 
 def test_names_show_as_typed_and_long_ones_wrap():
     shown = texts(ET.fromstring(hb.draw(*fitted("hostile")).to_svg()))
-    assert {*(f"{name}?" for name in HOSTILE_COLUMNS), *HOSTILE_CLASSES, "<i>é</i>"} <= {
-        text.rpartition("→")[2].strip() for text in shown
-    }
+    assert {*(f"{name}?" for name in HOSTILE_COLUMNS), "<i>é</i>"} <= set(shown)
+    assert all(any(name in text for text in shown) for name in HOSTILE_CLASSES)
     assert all(name.replace(" ", "") in "".join(shown).replace(" ", "") for name in HOSTILE_CATEGORIES)
     headings = [texts(card, "heading") for card in cards(hb.draw(fitted("long names")[0], max_leaves=None)).values()]
     assert any(len(lines) > 1 and "".join(lines) == f"{LONG_NAME}?" for lines in headings)

@@ -26,3 +26,12 @@ def test_other_trees_are_plain_tree_models():
 def test_text_that_xml_cannot_hold_is_refused():
     with pytest.raises(hb.HornbeamError, match="control code"):
         hb.to_pmml(hb.ID3Classifier().fit(pd.DataFrame({"x": ["a\x1b", "b"]}), y))
+
+
+def test_a_smoothed_tree_has_true_counts_and_the_models_probabilities():
+    model = hb.CARTClassifier(prune=None, smoothing=2).fit({"x": [1, 1, 2, 2]}, ["a", "a", "b", "b"])
+    scores = ElementTree.fromstring(hb.to_pmml(model)).findall(".//{*}Node[@id='1']/{*}ScoreDistribution")
+    assert [(float(each.get("recordCount")), float(each.get("probability"))) for each in scores] == [
+        (2, 0.75),
+        (0, 0.25),
+    ]

@@ -40,6 +40,7 @@ def threshold_text(feature: Feature, threshold: float) -> str:
     return date_text(threshold) if feature.kind == "date" else number_text(threshold)
 
 
+@functools.lru_cache(1 << 12)  # a large tree's nodes share few counts
 def rows_text(weight: float) -> str:
     """A count of rows, which weights and fractional rows may leave broken."""
     return f"{weight:.2g}" if 0 < weight < 0.1 else f"{weight:,.2f}".rstrip("0").removesuffix(".")
@@ -49,6 +50,7 @@ def count_text(count: float, one: str = "row", many: str = "rows") -> str:
     return f"{rows_text(count)} {one if count == 1 else many}"
 
 
+@functools.lru_cache(1 << 12)
 def share_text(share: float) -> str:
     """A percentage that never rounds to all or none. A small one keeps two significant digits."""
     if 0 < share < 0.1:

@@ -60,7 +60,7 @@ def summary_text(tree: Tree, node: int) -> str:
         return "no rows"
     if tree.event is None:
         return f"{count_text(tree.rows.item(node))}; {tree.objective.summary_text(tree.figures(node))}"
-    is_exact = not (tree.settings.class_weight or tree.has_sampling_weights or (tree.is_smoothed and node))
+    is_exact = not (_is_weighted(tree) or (tree.is_smoothed and node))
     text = f"{event_rate_text(tree, node)}{' =' if is_exact else ','} {event_rows_text(tree, node)}"
     return f"{text}; {', '.join(standing_texts(tree, node))}" if node else text
 
@@ -72,7 +72,11 @@ def event_name(tree: Tree) -> str:
 def event_rate_text(tree: Tree, node: int) -> str:
     """The rate that the node predicts. A colon parts it from a class that may itself be a number."""
     rate = probability_text(tree.event_figures["event_probability"].item(node), tree.is_smoothed and node > 0)
-    return f"{event_name(tree)}: {rate} weighted" if tree.settings.class_weight else f"{event_name(tree)}: {rate}"
+    return f"{event_name(tree)}: {rate}{' weighted' * _is_weighted(tree)}"
+
+
+def _is_weighted(tree: Tree) -> bool:
+    return bool(tree.settings.class_weight) or tree.has_sampling_weights
 
 
 def event_rows_text(tree: Tree, node: int) -> str:
