@@ -159,7 +159,7 @@ def test_a_tree_five_thousand_deep(tmp_path, monkeypatch):
     for copy in (hb.load(tmp_path / "deep.json"), pickle.loads(pickle.dumps(tree))):
         assert (copy.predict({"x": x}) == x % 2).all()
     lines = hb.to_text(tree).splitlines()
-    assert len(lines) == tree.n_nodes
+    assert len(lines) == tree.n_nodes + 1  # and the footnote on gaps
     assert max(map(len, lines)) < 250
 
 
