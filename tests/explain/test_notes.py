@@ -28,7 +28,8 @@ def test_one_leaf_says_why(kind, parameters, y, reason):
 
 
 def test_noise_is_pruned_on_held_out_rows():
-    assert "on held-out rows" in hb.to_text(hb.CARTClassifier().fit({"x": np.arange(200)}, np.arange(200) % 10 == 5))
+    model = hb.CARTClassifier(prune=hb.CostComplexity(loss="error"))
+    assert "on held-out rows" in hb.to_text(model.fit({"x": np.arange(200)}, np.arange(200) % 10 == 5))
 
 
 def test_costs_give_the_cutoff():

@@ -94,4 +94,5 @@ def _why_unsplit(tree: Tree) -> str:
     limits = [
         f"{name}={number_text(value)}" for name, most in idle.items() if (value := getattr(settings, name)) > most
     ]
-    return "no split gained enough to be kept" + f", with {' and '.join(limits)}" * bool(limits)
+    beyond_chance = ", beyond what chance would gain," * bool(settings.cut_penalty)
+    return f"no split gained enough{beyond_chance} to be kept" + f", with {' and '.join(limits)}" * bool(limits)
