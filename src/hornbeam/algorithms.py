@@ -3,14 +3,16 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, get_args
 
 import numpy as np
+from msgspec import structs
 
 from hornbeam.checks import non_negative, refuse_changed, whole_number
 from hornbeam.data.samples import encode_sample, learn_sample
 from hornbeam.data.schema import Value
-from hornbeam.data.sources import library_of, open_table
+from hornbeam.data.sources import Source, library_of, open_table
+from hornbeam.data.table import Sample, WeightKind
 from hornbeam.errors import HornbeamError, check_choice, suggestion
 from hornbeam.fit.in_memory import train
 from hornbeam.grow.grower import expect_growth
@@ -19,7 +21,7 @@ from hornbeam.prune import as_pruner
 from hornbeam.prune.cost_complexity import DEFAULT_FOLDS, CostComplexity
 from hornbeam.prune.pruner import Pruner
 from hornbeam.runtime.dask_bridge import is_dask, on_dask
-from hornbeam.runtime.threads import Team, count_threads
+from hornbeam.runtime.threads import ALONE, Team, count_threads
 from hornbeam.tree.decision import Decision, decision_for
 from hornbeam.tree.settings import CLASS_CRITERIA, REGRESSION_CRITERIA, Settings
 from hornbeam.tree.tree import Tree
@@ -47,6 +49,7 @@ class Learner:
     min_gain: float | None = None
     min_impurity_decrease: float | None = None
     smoothing: float | None = None
+    weight_kind: WeightKind = "auto"
     categorical: Any = None
     max_bins: int = 256
     n_jobs: int | None = None
@@ -56,6 +59,7 @@ class Learner:
     choices: ClassVar[dict[str, tuple[Any, ...]]] = {
         "missing": ("fractional", "learned"),
         "threshold": ("midpoint", "observed", "round"),
+        "weight_kind": get_args(WeightKind),
     }
 
     def learn(
@@ -65,6 +69,7 @@ class Learner:
         sample_weight: Any = None,
         *,
         exposure: Any = None,
+        groups: Any = None,
         X_val: Any = None,
         y_val: Any = None,
         exposure_val: Any = None,
@@ -73,6 +78,8 @@ class Learner:
         if X_val is None and exposure_val is not None:
             raise HornbeamError("exposure_val belongs to validation rows. Pass it with X_val and y_val.")
         if is_dask(X):
+            if groups is not None:
+                raise HornbeamError("groups cannot run on Dask. Hold some groups out yourself, as X_val and y_val.")
             return on_dask("fitting").learn_tree(self, X, y, sample_weight, exposure, (X_val, y_val, exposure_val))
         pruner = self.checked_pruner(X_val, y_val)
         source = open_table(X)
@@ -80,24 +87,31 @@ class Learner:
         expect_growth(*source.shape, n_trees * (OBLIQUE_SLOWDOWN if getattr(self, "oblique", False) else 1))
         n_threads = count_threads(self.n_jobs)
         with Team(n_threads if math.prod(source.shape) > CELLS_FOR_THREADS else 1) as team:
-            sample = learn_sample(
-                source,
-                y,
-                sample_weight,
-                classify=self.classifies,
-                exposure=exposure,
-                categorical=self.categorical,
-                team=team,
-            )
+            sample = self.encode(source, y, sample_weight, exposure, groups, team)
             validation = None if X_val is None else encode_sample(sample.schema, X_val, y_val, None, exposure_val)
             cross_validated = pruner is not None and validation is None and pruner.cross_validates(sample)
             classes, totals = sample.schema.classes, sample.totals()
-            rows = totals.sum() if cross_validated else min(totals.sum(), len(sample))
-            pruner = self.settled_pruner(pruner, rows, validation is not None)
+            pruner = self.settled_pruner(pruner, sample.n_cases, validation is not None)
             settings = self.settings(classes, totals, pruner, cross_validated)
+            settings = structs.replace(settings, weight_kind=sample.weight_kind)
             tree = train(sample, validation, settings, self.decision(classes), pruner, team)
         library = library_of(X)
         return replace(tree, frame_library=library) if library in ("pandas", "pyarrow") else tree
+
+    def encode(
+        self, source: Source, y: Any, sample_weight: Any, exposure: Any, groups: Any, team: Team = ALONE
+    ) -> Sample:
+        return learn_sample(
+            source,
+            y,
+            sample_weight,
+            classify=self.classifies,
+            exposure=exposure,
+            groups=groups,
+            weight_kind=self.weight_kind,
+            categorical=self.categorical,
+            team=team,
+        )
 
     def checked_pruner(self, X_val: Any, y_val: Any) -> Pruner | None:
         """Refuse bad choices, a pruner that does not suit the task, and whatever would have no effect."""
@@ -154,12 +168,13 @@ class Learner:
 
     def chosen_params(self, tree: Tree) -> dict[str, Any]:
         """What the defaults and the held-out rows settled for this learner's tree."""
+        kind = {} if tree.settings.weight_kind == "auto" else {"weight_kind": tree.settings.weight_kind}
         if tree.path is None or tree.path.cv_error is None:
-            return {}
+            return kind
         alpha = tree.path.alpha[tree.path.chosen or 0]
         settled = {name: getattr(tree.settings, name) for name in SETTLED_BY_DEFAULTS if getattr(self, name, 0) is None}
         chosen = {name: value for name, value in settled.items() if value or (name, value) == ("smoothing", 0)}
-        return {"prune": CostComplexity(alpha=alpha, risk=tree.path.risk), **chosen}
+        return {"prune": CostComplexity(alpha=alpha, risk=tree.path.risk), **chosen, **kind}
 
     def _with_defaults(
         self, given: dict[str, Any], totals: np.ndarray, pruner: Pruner | None, cross_validated: bool

@@ -21,7 +21,7 @@ ELSEWHERE = {
     "ccp_alpha": "Use prune=hornbeam.CostComplexity(alpha=...), or prune__alpha in a grid. By default it is tuned.",
     "splitter": "Every split is the best one, as with splitter='best'.",
     "max_features": "Every column is tried at every node; BaggingClassifier(max_features=...) samples columns.",
-    "min_weight_fraction_leaf": "Use min_samples_leaf, which counts weight.",
+    "min_weight_fraction_leaf": "Use min_samples_leaf, which counts weight under weight_kind='counts'.",
     "monotonic_cst": "Monotonic constraints are not supported.",
 }
 
@@ -32,6 +32,9 @@ class UnknownParameterError(HornbeamError, TypeError):
 
 class TreeEstimator(BaseEstimator):
     """What makes an estimator of a learner."""
+
+    # Where scikit-learn routes metadata, the groups of an outer cross-validation then reach the inner one unasked.
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     def __new__(cls, *args: Any, **params: Any) -> Self:
         cls._check_names(params)
@@ -64,18 +67,20 @@ class TreeEstimator(BaseEstimator):
         sample_weight: Any = None,
         *,
         exposure: Any = None,
+        groups: Any = None,
         X_val: Any = None,
         y_val: Any = None,
         exposure_val: Any = None,
     ) -> Self:
         """Learn the tree. With an `exposure` for each row's count, it predicts rates for a unit of that.
 
+        Rows of one of the `groups` stay together when pruning holds rows out.
         `X_val`, `y_val` and any `exposure_val` are validation rows for the pruners that use them.
         """
         if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
             warnings.warn("A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 2)
         self.tree_ = self.learn(
-            X, y, sample_weight, exposure=exposure, X_val=X_val, y_val=y_val, exposure_val=exposure_val
+            X, y, sample_weight, exposure=exposure, groups=groups, X_val=X_val, y_val=y_val, exposure_val=exposure_val
         )
         self.chosen_params_, schema = self.chosen_params(self.tree_), self.tree_.schema
         self.n_features_in_ = len(schema.features)
@@ -168,5 +173,5 @@ class CARTRegressor(Scoring, RegressorMixin, TreeEstimator, algorithms.CARTRegre
     """
 
     # Where scikit-learn routes metadata, a search then passes the exposure on unasked.
-    __metadata_request__fit: ClassVar = {"exposure": True}
+    __metadata_request__fit: ClassVar = {"exposure": True, "groups": True}
     __metadata_request__score: ClassVar = {"exposure": True}

@@ -54,7 +54,7 @@ def test_a_column_with_no_values_suits_any_kind(empty):
 
 @pytest.mark.parametrize("weight", [2, np.float32(2), [2] * 4, pl.Series([2] * 4)])
 def test_forms_of_weight(weight):
-    assert fit(sample_weight=weight).tree_.weight[0] == 8
+    assert fit(sample_weight=weight, weight_kind="counts").tree_.weight[0] == 8
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from support.claims import policies
 from support.partitioned import partitioned
 
 import hornbeam as hb
-from hornbeam.data.folds import held_evenly
+from hornbeam.data.folds import deal_rows
 from hornbeam.errors import RowError
 
 TABLE = policies(120).to_pandas()
@@ -57,7 +57,7 @@ def test_dask_gives_the_same_scores():
 
 
 def test_the_honest_score_is_that_of_the_held_out_rows():
-    held = held_evenly(len(X), None, 4, 0)
+    held = deal_rows(len(X), None, 4, 0) == 3
     model = small("poisson").fit(X[~held], CLAIMS[~held], exposure=YEARS[~held])
     expected = metrics.mean_poisson_deviance(CLAIMS[held], model.predict(X[held]) * YEARS[held])
     assert hb.honest_score(model, X, CLAIMS, exposure=YEARS).scores.deviance == approx(expected)

@@ -9,7 +9,7 @@ import typer
 from hornbeam.cli.arguments import DataFile, FileOptions, flag
 from hornbeam.cli.console import say, working
 from hornbeam.cli.figures import print_columns
-from hornbeam.cli.recipe import Costs, Event, decision_parameters
+from hornbeam.cli.recipe import Costs, Event, KindOfWeight, decision_parameters
 from hornbeam.cli.targets import TargetOptions
 from hornbeam.data.wording import printable
 from hornbeam.explain.frames import as_frame
@@ -40,6 +40,7 @@ def compare(
     ] = None,
     event: Event = None,
     costs: Costs = None,
+    weight_kind: KindOfWeight = None,
     cv: Annotated[int | None, typer.Option(min=2, metavar="N", help="Folds: 10, or 5 above 10,000 rows.")] = None,
     n_jobs: Annotated[int | None, typer.Option(metavar="N", help="Threads; all cores by default.")] = None,
     random_state: Annotated[
@@ -50,9 +51,10 @@ def compare(
     with working("Comparing"):
         rows = read_training(goal.of(file, reading), task=goal.task, criterion=criterion, keep=goal.keep or ())
         decision = decision_parameters(event, costs, rows)
-        folded = prepare_folds(rows, cv, random_state, scoring=scoring, **decision)
+        folded = prepare_folds(rows, cv, random_state, scoring=scoring, weight_kind=weight_kind or "auto", **decision)
         configurations = configurations_for(folded.sample.schema, rows.criterion)
         shared: dict[str, Any] = {"criterion": rows.criterion} if rows.criterion else {}
+        shared |= {"weight_kind": weight_kind} if weight_kind else {}
         learners = {
             each.name: each.learner(rows.classifies, **shared, **decision, random_state=random_state, n_jobs=n_jobs)
             for each in configurations

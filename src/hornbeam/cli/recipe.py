@@ -32,6 +32,10 @@ Costs = Annotated[
         "--cost", help="Of missing a class (bad=5), or of one mistake (bad:good=5). Repeatable.", metavar="CLASS=X"
     ),
 ]
+KindOfWeight = Annotated[
+    Literal["auto", "counts", "sampling"] | None,
+    typer.Option(help="Whether --weight counts cases, or only its ratios matter. Told from the table by default."),
+]
 
 
 def _growing(text: str, *names: str, **more: Any) -> Any:
@@ -81,6 +85,7 @@ class GrowthOptions:
     smoothing: Annotated[
         float | None, _growing("Rows at the parent's prediction that each node adds.", min=0, metavar="N")
     ] = None
+    weight_kind: KindOfWeight = None
     n_jobs: Annotated[int | None, _growing("Threads; all cores by default.", metavar="N")] = None
     random_state: Annotated[
         int, _growing("Seeds folds and held-out rows.", "--random-state", "--seed", min=0, metavar="N")
@@ -126,6 +131,8 @@ def make_learner(
     kind = ALGORITHMS[algorithm].recipe if rows.classifies else algorithms.CARTRegression
     title = ALGORITHMS[algorithm].title + ("" if rows.classifies else " regression")
     _refuse(given.keys() - _parameters(kind) - {"missing_rule"}, f"to {title}")
+    if growth.weight_kind and rows.sample_weight is None:
+        _refuse(["weight_kind"], "without --weight")
     if growth.missing_rule:
         given["missing"] = given.pop("missing_rule")
     for name, choices in kind.choices.items():

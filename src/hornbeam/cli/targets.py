@@ -1,6 +1,6 @@
 """The options that name a file's target and the columns that go with it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
 import typer
@@ -18,7 +18,7 @@ ExposureInFile = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="The column of exposures, if not named as in training.")
 ]
 WeightColumn = Annotated[
-    str | None, typer.Option("--weight", metavar="COLUMN", help="A column that says how many rows each row counts as.")
+    str | None, typer.Option("--weight", metavar="COLUMN", help="A column of counts, or of sampling weights.")
 ]
 
 
@@ -56,3 +56,10 @@ class TargetOptions(LabelOptions):
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Use a column that looks like an identifier. Repeatable.")
     ] = None
+    group: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Rows that share its value, such as one person's, are held out together."),
+    ] = None
+
+    def of(self, file: str, reading: FileOptions) -> LabelledFile:
+        return replace(super().of(file, reading), group=self.group)

@@ -16,10 +16,13 @@ from hornbeam.cluster.applying import score_pieces
 from hornbeam.cluster.file_tasks import cut, for_each, labelled_piece
 from hornbeam.cluster.label_counts import LabelCounts, count_labels, merge_labels, respellings
 from hornbeam.cluster.reading_plan import ReadingPlan, training_piece
-from hornbeam.data.folds import held_by_chance
+from hornbeam.data.folds import fold_by_chance, fold_by_hash
 from hornbeam.data.labelled_rows import LabelledRows
+from hornbeam.data.repeats import find_copies
 from hornbeam.data.schema import Schema
+from hornbeam.data.sources import open_table
 from hornbeam.data.table import NO_WEIGHTS
+from hornbeam.data.weights import counts_cases
 from hornbeam.errors import HornbeamError
 from hornbeam.files.labelled import LabelledFile
 from hornbeam.files.options import option
@@ -33,7 +36,7 @@ from hornbeam.prune.pruner import Pruner
 from hornbeam.runtime import progress
 from hornbeam.runtime.remarks import remark
 from hornbeam.tree.tree import Tree
-from hornbeam.validate.honest import SCORE_PARTS, HonestScore, check_held, second_fit
+from hornbeam.validate.honest import SCORE_PARTS, TOO_FEW, HonestScore, second_fit
 
 SAMPLE_PIECES = 4
 
@@ -53,6 +56,10 @@ class TrainingFiles:
         keep: Sequence[str] = (),
         validation: LabelledFile | None = None,
     ) -> None:
+        if file.group is not None:
+            raise HornbeamError(
+                f"{option('group', file.group)} cannot run on a cluster. Put some groups in a validation file."
+            )
         self._pieces = pieces = cut(file.path, file.options)
         chosen = np.unique(np.linspace(0, len(pieces) - 1, SAMPLE_PIECES).astype(int))
         remark(f"The table is in {counted(len(pieces), 'piece')}. A sample of {len(chosen)} shows its columns:")
@@ -85,14 +92,24 @@ class TrainingFiles:
     def honest_score(self, model: Learner, random_state: int = 0) -> HonestScore:
         """As `hornbeam.honest_score`, but each row is held out by chance, without regard to its class."""
         pruner, seed = self.check(model), whole_number("random_state", random_state, 0)
+        rows = self.sample
+        sample = model.encode(open_table(rows.X), rows.y, rows.sample_weight, rows.exposure, None)
+        divides, has_copies = counts_cases(sample), find_copies(sample) is not None
+        model = replace(model, weight_kind="counts") if divides else model
         first_rows = np.cumsum([0, *self._labels.n_rows]).tolist()
         placed = list(zip(self._rows(model), first_rows, strict=False))
-        training, test = ([task(_held_or_not, *pair, seed, held) for pair in placed] for held in (False, True))
+        training, test = (
+            [task(_held_or_not, *pair, seed, divides, has_copies, held) for pair in placed] for held in (False, True)
+        )
         with second_fit(), warnings.catch_warnings(action="ignore"):  # the first fit has given them
             tree = self._learn(model, pruner, training)
         scores = score_pieces(tree, test)
-        check_held(scores.n_rows)
-        return HonestScore(scores, first_rows[-1] - scores.n_rows)
+        if not scores.n_rows:
+            raise HornbeamError(TOO_FEW)
+        if not divides:
+            return HonestScore(scores, first_rows[-1] - scores.n_rows)
+        n_cases = computed(task(sum, [task(_count_cases, part) for part in training]))
+        return HonestScore(replace(scores, n_rows=round(scores.weight)), round(n_cases))
 
     @cached_property
     def _labels(self) -> LabelCounts:
@@ -123,8 +140,21 @@ def _criterion(model: Learner) -> str | None:
     return getattr(model, "criterion", None)
 
 
-def _held_or_not(rows: LabelledRows, first_row: int, seed: int, held: bool) -> LabelledRows:
-    return rows.where(held_by_chance(first_row, len(rows.y), 1 / SCORE_PARTS, seed) == held)
+def _held_or_not(
+    rows: LabelledRows, first_row: int, seed: int, divides: bool, has_copies: bool, held: bool
+) -> LabelledRows:
+    if has_copies:
+        # One piece may read as whole numbers what another reads as floats.
+        cells = rows.X.with_columns(rows.y).cast({pl.selectors.numeric(): pl.Float64})
+        fold = fold_by_hash(cells.hash_rows().to_numpy(), 1 / SCORE_PARTS, seed)
+    else:
+        counts = np.asarray(rows.sample_weight, np.float64) if divides else None
+        fold = fold_by_chance(first_row, len(rows.y), counts, 1 / SCORE_PARTS, seed)
+    return rows.part(fold.test if held else fold.train)
+
+
+def _count_cases(rows: LabelledRows) -> float:
+    return float(rows.sample_weight.sum())
 
 
 def _partitions(pieces: list[FileSet], rows: list[Delayed]) -> list[Delayed]:
@@ -132,5 +162,5 @@ def _partitions(pieces: list[FileSet], rows: list[Delayed]) -> list[Delayed]:
 
 
 def _as_partition(name: str, rows: LabelledRows) -> Partition:
-    weights = NO_WEIGHTS if rows.sample_weight is None else rows.sample_weight.cast(pl.Float64).to_numpy()
+    weights = NO_WEIGHTS if rows.sample_weight is None else np.asarray(rows.sample_weight, np.float64)
     return Partition(name, rows.X, rows.y, weights, rows.exposure)

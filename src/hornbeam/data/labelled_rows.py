@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from hornbeam.data.samples import learn_sample
+from hornbeam.data.folds import Part
+from hornbeam.data.samples import checked_weights, learn_sample
 from hornbeam.data.sources import library_of, open_column, open_table
 from hornbeam.data.table import Sample
 
@@ -19,6 +20,7 @@ class LabelledRows:
     y: Any
     sample_weight: Any = None
     exposure: Any = None
+    groups: Any = None
 
     def arguments(self) -> dict[str, Any]:
         """The keywords for `fit`, or for any other function that takes labelled rows."""
@@ -26,15 +28,28 @@ class LabelledRows:
 
     def as_validation(self) -> dict[str, Any]:
         """The keywords that give `fit` these rows to prune by."""
-        return {f"{name}_val": given for name, given in self.arguments().items() if name != "sample_weight"}
+        return {
+            f"{name}_val": given for name, given in self.arguments().items() if name not in ("sample_weight", "groups")
+        }
 
     def labels(self) -> Sample:
         """Encoded for regression, with a blank in place of the features, which take far longer."""
         blank = open_table(np.zeros((len(open_column(self.y, "y").values), 1)))
-        return learn_sample(blank, self.y, self.sample_weight, classify=False, exposure=self.exposure)
+        return learn_sample(
+            blank, self.y, self.sample_weight, classify=False, exposure=self.exposure, weight_kind="counts"
+        )
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, **{name: _take(given, rows) for name, given in self.arguments().items()})
+
+    def part(self, part: Part) -> Self:
+        """A side of a fold. No row may have had a weight of zero."""
+        taken = self.take(part.rows)
+        if part.shares is None:
+            return taken
+        n_rows = len(open_column(self.y, "y").values)
+        counts = np.full(n_rows, self.sample_weight) if np.isscalar(self.sample_weight) else self.sample_weight
+        return replace(taken, sample_weight=part.weights(checked_weights(counts, n_rows)))
 
     def where(self, mask: Any) -> Self:
         return self.take(np.flatnonzero(mask))

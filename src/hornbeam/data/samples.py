@@ -1,14 +1,17 @@
 """Encoding labelled rows: X with its target and weights."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from hornbeam.data.column import Column
 from hornbeam.data.features import encode_rows, learn_features, learn_levels, match_levels
+from hornbeam.data.repeats import in_order_of_appearance
 from hornbeam.data.schema import MAX_CLASSES, Schema, Value
 from hornbeam.data.sources import Source, name_of, open_column
-from hornbeam.data.table import NO_WEIGHTS, Sample, Table
+from hornbeam.data.table import NO_WEIGHTS, Sample, Table, WeightKind
+from hornbeam.data.weights import weighed
 from hornbeam.errors import HornbeamError, RowError
 from hornbeam.runtime.threads import ALONE, Team
 
@@ -25,6 +28,8 @@ def learn_sample(
     *,
     classify: bool,
     exposure: Any = None,
+    groups: Any = None,
+    weight_kind: WeightKind = "auto",
     categorical: Any = None,
     team: Team = ALONE,
 ) -> Sample:
@@ -38,13 +43,17 @@ def learn_sample(
     column = _target_column(y, n_rows, rows)
     classes, target = _learn_classes(column) if classify else (None, _numbers(column))
     _check_target(target, rows)
+    _refuse_target_as_feature(source, name_of(y, ""), column, rows)
     features, table = learn_features(source, categorical, rows, team)
     exposure_name = None if exposure is None else name_of(exposure, "exposure")
     schema = Schema(features, source.names is not None, name_of(y, "y"), classes, exposure_name)
-    return Sample(schema, table, target, weights, rows, _encode_exposure(exposure, n_rows, rows))
+    sample = Sample(schema, table, target, weights, rows, _encode_exposure(exposure, n_rows, rows))
+    return weighed(with_groups(sample, groups, n_rows), weight_kind)
 
 
-def encode_sample(schema: Schema, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> Sample:
+def encode_sample(
+    schema: Schema, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None, weight_kind: WeightKind = "auto"
+) -> Sample:
     """Labelled rows in an existing schema."""
     check_exposure_given(schema, exposure)
     table = Table(encode_rows(schema, X).T)
@@ -60,7 +69,23 @@ def encode_sample(schema: Schema, X: Any, y: Any, sample_weight: Any = None, exp
             raise HornbeamError(f"y holds none of the model's classes, such as {schema.classes[0]!r}.")
     _check_target(target, rows)
     units = _encode_exposure(exposure, table.shape[0], rows)
-    return Sample(schema, table if rows is None else table.take(rows), target, weights, rows, units)
+    sample = Sample(schema, table if rows is None else table.take(rows), target, weights, rows, units)
+    return weighed(sample, weight_kind)
+
+
+def with_groups(sample: Sample, groups: Any, n_rows: int) -> Sample:
+    """`n_rows` were given, before those of zero weight were dropped."""
+    if groups is None:
+        return sample
+    column = open_column(groups, "groups")
+    if len(column.values) != n_rows:
+        raise HornbeamError(f"X has {n_rows:,} rows, but groups has {len(column.values):,}.")
+    _, codes = learn_levels(
+        (column if sample.given_rows is None else column.take(sample.given_rows)).as_levels(), np.float64
+    )
+    if (is_gap := np.isnan(codes)).any():
+        raise sample.fault(int(is_gap.argmax()), "Every row needs a group", "a gap")
+    return replace(sample, groups=in_order_of_appearance(codes))
 
 
 def check_exposure_given(schema: Schema, exposure: Any) -> None:
@@ -84,9 +109,7 @@ def encode_weights(sample_weight: Any, n_rows: int) -> tuple[np.ndarray, np.ndar
         weights = weights[rows]
     if len(weights) == 0:
         raise HornbeamError("Every sample weight is zero, so there are no rows to learn from.")
-    if weights.max() <= 1 and weights.min() == weights.max():
-        return NO_WEIGHTS, rows
-    return weights / min(weights.mean(), 1.0), rows
+    return NO_WEIGHTS if (weights == 1).all() else weights, rows
 
 
 def checked_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -> np.ndarray:
@@ -115,6 +138,19 @@ def _target_column(y: Any, n_rows: int, rows: np.ndarray | None) -> Column:
     if len(column.values) != n_rows:
         raise HornbeamError(f"X has {n_rows:,} rows, but y has {len(column.values):,}.")
     return column if rows is None else column.take(rows)
+
+
+def _refuse_target_as_feature(source: Source, name: str, target: Column, rows: np.ndarray | None) -> None:
+    """Only under the target's own name: by another, a perfect predictor may be a real one."""
+    if not name or name not in (source.names or ()):
+        return
+    column = source.column(list(source.names or ()).index(name))
+    column = column if rows is None else column.take(rows)
+    own, other = (learn_levels(each.as_levels()._replace(ordered=False), np.float64) for each in (target, column))
+    if own[0] == other[0] and np.array_equal(own[1], other[1]):
+        raise HornbeamError(
+            f"The target {name!r} is also a column of X, so the tree would only read it off. Drop it from X."
+        )
 
 
 def _learn_classes(column: Column) -> tuple[tuple[Value, ...], np.ndarray]:

@@ -1,13 +1,16 @@
 """Encoded rows: every cell is a number, and NaN is a gap."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
 from hornbeam.data.schema import Schema
 from hornbeam.errors import RowError
 from hornbeam.runtime.jit import kernel
+
+WeightKind = Literal["auto", "counts", "sampling"]
 
 NO_WEIGHTS = np.empty(0)
 # A category that training never saw. As a NaN it decides no test, and routing alone tells it from a gap, by its sign.
@@ -55,6 +58,8 @@ class Sample:
     weights: np.ndarray  # empty when every row counts once
     given_rows: np.ndarray | None = None  # each row's place in the input, if rows of zero weight were dropped
     exposure: np.ndarray = field(default_factory=lambda: NO_WEIGHTS)  # empty when every row has one unit
+    groups: np.ndarray = field(default_factory=lambda: NO_WEIGHTS)  # rows of one number stay in one fold; or empty
+    weight_kind: WeightKind = "auto"  # which stays so if no weights were given
 
     def __len__(self) -> int:
         return len(self.target)
@@ -63,19 +68,38 @@ class Sample:
         """A weight for every row, even where each counts once."""
         return self.weights if len(self.weights) else np.ones(len(self))
 
+    @property
+    def is_sampled(self) -> bool:
+        """Whether it has unequal sampling weights, so that a sum of weights is no count of rows."""
+        return self.weight_kind == "sampling" and len(self.weights) > 0
+
+    @property
+    def n_cases(self) -> float:
+        return float(self.weights.sum()) if len(self.weights) and not self.is_sampled else len(self)
+
     def totals(self) -> np.ndarray:
         """The weight of each class or, without classes, of all the rows."""
         weights, classes = self.weights if len(self.weights) else None, self.schema.classes
         if classes is None:
-            return np.array([len(self) if weights is None else weights.sum()], np.float64)
-        return np.bincount(self.target.astype(np.intp), weights, len(classes))
+            return np.array([self.n_cases], np.float64)
+        totals = np.bincount(self.target.astype(np.intp), weights, len(classes))
+        return adding_up_to(len(self), totals) if self.is_sampled else totals
 
     def take(self, rows: np.ndarray) -> "Sample":
-        weights, exposure = (each[rows] if len(each) else NO_WEIGHTS for each in (self.weights, self.exposure))
-        return Sample(self.schema, self.table.take(rows), self.target[rows], weights, None, exposure)
+        columns = {name: getattr(self, name) for name in ("target", "weights", "exposure", "groups")}
+        taken = {name: column[rows] for name, column in columns.items() if len(column)}
+        return replace(self, table=self.table.take(rows), given_rows=None, **taken)
 
     def fault(self, place: int, rule: str, found: str) -> RowError:
         return RowError(rule, place if self.given_rows is None else int(self.given_rows[place]), found)
+
+
+def adding_up_to(n_rows: int, totals: np.ndarray) -> np.ndarray:
+    """Totals in proportion to these, whose sum is exact. Limits are rounded from it, so 399.999… would move them."""
+    step = np.spacing(2.0 * n_rows)
+    totals = np.ceil(totals * (n_rows / totals.sum()) / step) * step
+    totals[totals.argmax()] -= totals.sum() - n_rows
+    return totals
 
 
 def routable(numbers: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from hornbeam.data.table import Sample, group_rows
 from hornbeam.errors import HornbeamError, suggestion
 from hornbeam.explain.clauses import merged_clauses, rule_text
 from hornbeam.explain.frames import Columns, as_frame
-from hornbeam.objectives.base.objective import Groups, Summary, all_rows, labels_of, ratio
+from hornbeam.objectives.base.objective import Groups, Objective, Summary, all_rows, labels_of, ratio
 from hornbeam.tree.tree import Tree, tree_of
 
 LEADING = ("leaf", "rule", "rate", "event_rows", "rows", "share", "lift", "low", "high")  # where one class is counted
@@ -37,7 +37,7 @@ def leaf_columns(tree: Tree, sample: Sample, of_class: Any = None) -> Columns:
     objective = tree.objective.for_any_rows()
     found = objective.summarise(labels_of(sample), groups)
     overall = objective.summarise(labels_of(sample), all_rows(sample)).take(np.zeros(len(leaves), np.intp))
-    figure, (low, high) = objective.estimates(found, counted), objective.intervals(sample, groups, found, counted)
+    figure, (low, high) = objective.estimates(found, counted), _intervals(objective, sample, groups, found, counted)
     counts = _counts(tree, sample, groups, found)
     columns = {
         "leaf": leaves,
@@ -60,8 +60,8 @@ def leaf_columns(tree: Tree, sample: Sample, of_class: Any = None) -> Columns:
 
 
 def _counts(tree: Tree, sample: Sample, groups: Groups, found: Summary) -> Summary:
-    """The summary whose sums count rows: without their weights, if the tree took those for sampling weights."""
-    if not tree.has_sampling_weights:
+    """The summary whose sums count rows: without their weights, if those are sampling weights."""
+    if not sample.is_sampled:
         return found
     shares = np.nan_to_num(ratio(groups.weights, sample.row_weights()[groups.rows]))
     return tree.objective.for_any_rows().summarise(labels_of(sample), groups._replace(weights=shares))
@@ -77,6 +77,18 @@ def _counted_classes(tree: Tree, of_class: Any) -> np.ndarray:
     if plain(of_class) not in classes:
         raise HornbeamError(f"The model has no class {of_class!r}.{suggestion(of_class, classes)}")
     return np.full(tree.n_nodes, classes.index(plain(of_class)))
+
+
+def _intervals(
+    objective: Objective, sample: Sample, groups: Groups, found: Summary, counted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each set's sampling weights are scaled to add up to Kish's effective sample size, (Σw)² / Σw²."""
+    if not sample.is_sampled:
+        return objective.intervals(sample, groups, found, counted)
+    sets = np.repeat(np.arange(len(groups.bounds) - 1), np.diff(groups.bounds))
+    scales = ratio(np.bincount(sets, groups.weights), np.bincount(sets, groups.weights * sample.weights[groups.rows]))
+    effective = groups._replace(weights=groups.weights * scales[sets])
+    return objective.intervals(sample, effective, objective.summarise(labels_of(sample), effective), counted)
 
 
 def _rows_by_leaf(tree: Tree, sample: Sample, leaves: np.ndarray) -> Groups:

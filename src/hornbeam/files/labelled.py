@@ -33,6 +33,7 @@ class LabelledFile:
     weight: str | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
     exposure: str | None = None
+    group: str | None = None  # read only for training
 
 
 class FileRows(NamedTuple):

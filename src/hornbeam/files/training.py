@@ -20,10 +20,14 @@ from hornbeam.files.report import counted, listed, quoted
 from hornbeam.objectives.base.choice import implied_criterion
 from hornbeam.runtime.remarks import remark
 
-LEAST_ROWS_FOR_TEXT_IDENTIFIERS = 20
+LEAST_ROWS_FOR_IDENTIFIERS = 20
 IDENTIFIER_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid)(?:$|[\W_])|^(?:no\.?|#|index|row)$)|[^A-Z]I[Dd]$|[编編序][号號]|[学工][号號]"
+    r"|(?i:^(?:row|record|line|case|obs|serial|seq|customer|cust|client|account|member|patient|policy|loan|order|user)"
+    r"[\W_]?(?:id|number|num|nr|no\.?|names?|index)$|^unnamed: 0$)"
 )
+# Endings that words such as "paid" and "LIPID" have too, so that the values must also mostly be consecutive.
+COUNTER_NAME = re.compile(r"(?i:(?:id|number|num|nr|no\.?|index|key)$)")
 
 
 def read_training(
@@ -37,7 +41,7 @@ def read_training(
     criterion = implied_criterion(task, criterion, file.exposure is not None)
     if file.target is None:
         raise HornbeamError("Name the column to predict: LabelledFile(path, target).")
-    parts = {"target": file.target, "weight": file.weight, "exposure": file.exposure}
+    parts = {"target": file.target, "weight": file.weight, "exposure": file.exposure, "group": file.group}
     for part, name in parts.items():
         if name in file.options.ignore:
             raise HornbeamError(f"{option('ignore', name)} cannot name the {part}.")
@@ -45,12 +49,12 @@ def read_training(
     remark(*reading.report)
     with naming(file.path):
         frame = reading.frame
-        y, weights, exposure = columns = _distinct_columns(frame, parts)
+        y, weights, exposure, groups = columns = _distinct_columns(frame, parts)
         X = frame.drop(column.name for column in columns if column is not None)
         X = _without_identifiers(X, find_columns([keep] if isinstance(keep, str) else keep, frame.columns))
         if X.width == 0:
             raise HornbeamError(f"There is no column to predict {quoted(y.name)} from.")
-        rows = usable_table(FileRows(LabelledRows(X, y, weights, exposure), reading.places), criterion)
+        rows = usable_table(FileRows(LabelledRows(X, y, weights, exposure, groups), reading.places), criterion)
         if criterion:
             unit = "" if exposure is None else f" for each unit of {quoted(exposure.name)}"
             remark(f"Regressing {quoted(y.name)}{unit}, by {option('criterion', criterion)}.")
@@ -91,8 +95,11 @@ def _without_identifiers(X: pl.DataFrame, keep: list[str]) -> pl.DataFrame:
 
 
 def _is_identifier(column: pl.Series) -> bool:
-    is_long_text = column.dtype == pl.String and column.count() >= LEAST_ROWS_FOR_TEXT_IDENTIFIERS
+    is_long_text = column.dtype == pl.String and column.count() >= LEAST_ROWS_FOR_IDENTIFIERS
     suspect = is_long_text or IDENTIFIER_NAME.search(column.name) is not None
+    if not suspect and column.dtype.is_numeric() and COUNTER_NAME.search(column.name):
+        steps = column.drop_nulls().sort().diff().drop_nulls()
+        suspect = len(steps) >= LEAST_ROWS_FOR_IDENTIFIERS and bool((steps == 1).mean() > 0.5)  # type: ignore[operator]
     return suspect and column.drop_nulls().n_unique() == column.count() > 1
 
 

@@ -18,10 +18,12 @@ def train(
     for rows in filter(None, (sample, validation)):
         objective.check_rows(rows)
     if pruner is None:
-        return Grower(sample, settings, team).grow(team, last=True).deciding(decision)
+        return Grower(sample, settings, team).grow(team, last=True).deciding(decision).counting(sample)
     if pruner.needs_validation and validation is None:
         sample, validation = hold_out(sample, settings.seed)
     grower = Grower(sample, settings, team)
     regrows = validation is None and pruner.cross_validates(sample)
     tree = grower.grow(team, last=not regrows).deciding(decision)
-    return pruner.verdict(tree, Evidence(sample, validation, regrower(grower, team), team=team)).pruned()
+    return (
+        pruner.verdict(tree, Evidence(sample, validation, regrower(grower, team), team=team)).pruned().counting(sample)
+    )

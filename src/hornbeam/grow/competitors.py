@@ -114,7 +114,7 @@ def _compete(growth: Growth, level: Level, candidates: np.ndarray, found: Compet
         max_depth = growth.setup.settings.max_depth
         limits = {
             "max_depth": max_depth is not None and node["depth"] >= max_depth,
-            "too few rows": node["weight"] < parameters.min_split,
+            "too few rows": growth.criterion.node_size(node["weight"], level.sums[0]) < parameters.min_split,
             "min_gain": score < parameters.min_score,
             "min_impurity_decrease": max(candidates["gain"][best], 0.0) < parameters.min_decrease,
         }

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.data.folds import Part
 from hornbeam.data.table import NO_WEIGHTS, Sample
 from hornbeam.grow.columns.prepare import neighbour_values, prepare_columns
 from hornbeam.grow.divide import TO_FIRST, keep_entries
@@ -55,12 +56,12 @@ class Grower:
         oblique = ObliqueSearch(sample, settings.max_oblique_features) if settings.max_oblique_features else None
         self.setup = Setup(sample, settings, self.objective, self.columns, oblique, [])
 
-    def grow(self, team: Team = ALONE, keep: np.ndarray | None = None, *, last: bool = False) -> Tree:
-        """The tree of all rows, or of those that the mask keeps. The `last` tree may use up the sort."""
-        growth = self.open([OpenNode(None if keep is None else np.flatnonzero(keep))], team, last=last)
+    def grow(self, team: Team = ALONE, part: Part | None = None, *, last: bool = False) -> Tree:
+        """The tree of all rows, or of a part of them. The `last` tree may use up the sort."""
+        growth = self.open([OpenNode() if part is None else OpenNode(*part)], team, last=last)
         growth.run(team)
         # A fold's cuts are never read, and rounding them would tie the pruning to each column's unit.
-        rule = "midpoint" if keep is not None and self.settings.threshold == "round" else self.settings.threshold
+        rule = "midpoint" if part is not None and self.settings.threshold == "round" else self.settings.threshold
         grown = growth.record.finish(self.settings, partial(self._place_cuts, rule), self.settings.max_leaf_nodes)
         return grown.to_tree(self.sample.schema, self.settings, self.objective)
 
@@ -78,7 +79,8 @@ class Grower:
         growth.run(team)
         place_cuts = partial(self._place_cuts, self.settings.threshold)
         routes, summary, cut = growth.record.finish(self.settings, place_cuts, max_leaves, len(nodes))
-        return graft(tree, nodes, routes, summary._replace(impurity=self.objective.unscaled(summary.impurity)), cut)
+        summary = summary._replace(impurity=self.objective.unscaled(summary.impurity))
+        return graft(tree, nodes, routes, summary, cut).counting(self.sample)
 
     def open(
         self,

@@ -24,6 +24,7 @@ from hornbeam.grow.search.candidate import CANDIDATE
 from hornbeam.grow.search.row_scan import ScanSpace, new_scan_space
 from hornbeam.grow.search.surrogates import MAX_SURROGATES, adopt_surrogates, mark_sides, search_surrogates
 from hornbeam.objectives.base.objective import Objective, labels_of
+from hornbeam.objectives.base.respondents import counting_respondents
 from hornbeam.runtime import progress
 from hornbeam.runtime.threads import ALONE, Team
 from hornbeam.tree.arrays import ITEM
@@ -79,6 +80,8 @@ class Growth:
         self.oblique = setup.oblique if setup.oblique and setup.oblique.max_terms > 1 else None
         schema = setup.sample.schema
         self.parameters = make_parameters(setup.settings, schema, setup.objective, total_weight)
+        if setup.sample.is_sampled and self.parameters.min_split > 0:
+            self.criterion, self.labels = counting_respondents(self.criterion, setup.sample)
         self.n_features, self.n_sums = len(schema.features), self.criterion.n_sums()
         self.most_categories = max(len(feature.categories) for feature in schema.features)
         self.most_children = max(2, self.most_categories) if self.parameters.grouping == BRANCH_EACH else 2

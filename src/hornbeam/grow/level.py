@@ -94,13 +94,14 @@ def describe_level(level: Level, criterion: Criterion, labels: Labels, parameter
         node["weight"], node["mass"], node["impurity"] = describe(
             criterion, labels, numbers, rows_of(level.rows, node), level.stats[index], level.sums[index], spare
         )
-        node["is_open"] = may_split(node["impurity"], node["depth"], node["weight"], parameters)
+        size = criterion.node_size(node["weight"], level.sums[index])
+        node["is_open"] = may_split(node["impurity"], node["depth"], size, parameters)
         n_open += len(numbers) * node["is_open"]
         largest = max(largest, len(numbers) * node["is_open"])
     return n_open, largest
 
 
 @inlined
-def may_split(impurity: Any, depth: Any, weight: Any, parameters: Parameters) -> Any:
+def may_split(impurity: Any, depth: Any, size: Any, parameters: Parameters) -> Any:
     """For one node, or for arrays of them."""
-    return (impurity > 0) & (depth < parameters.max_depth) & (weight >= parameters.min_split)
+    return (impurity > 0) & (depth < parameters.max_depth) & (size >= parameters.min_split)

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from hornbeam.checks import non_negative, whole_number
-from hornbeam.data.folds import make_folds
+from hornbeam.data.folds import deal_folds
 from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError, check_choice
 from hornbeam.prune.leaf_limit import cheapest_within
@@ -80,7 +80,7 @@ class CostComplexity(Pruner):
         return self.alpha is None and not has_validation
 
     def cross_validates(self, training: Sample) -> bool:
-        return self.alpha is None and (self.cv is not None or len(training) >= MIN_ROWS_FOR_FOLDS)
+        return self.alpha is None and (self.cv is not None or training.n_cases >= MIN_ROWS_FOR_FOLDS)
 
     def settled(self, algorithm: str, is_classifier: bool, rows: float, has_validation: bool) -> Self:
         loss, risk = self.loss, self.risk
@@ -126,7 +126,7 @@ class CostComplexity(Pruner):
             )
         if not (evidence.regrow and self.cross_validates(evidence.training)):
             return None
-        folds = make_folds(
+        folds = deal_folds(
             DEFAULT_FOLDS if self.cv is None else self.cv, evidence.training, subtrees.tree.settings.seed
         )
         return subtrees.on_folds(evidence.regrow, folds, loss, evidence.unpruned)

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.data.folds import HOLD_OUT_PARTS, hold_out
-from hornbeam.data.sources import frame_like
+from hornbeam.data.folds import HOLD_OUT_PARTS, held_fold
+from hornbeam.data.samples import with_groups
+from hornbeam.data.sources import frame_like, open_table
 from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError
 from hornbeam.grow.grower import Grower, expect_growth
@@ -31,6 +32,7 @@ def prune_tree(
     sample_weight: Any = None,
     *,
     exposure: Any = None,
+    groups: Any = None,
     X_val: Any = None,
     y_val: Any = None,
     exposure_val: Any = None,
@@ -42,7 +44,10 @@ def prune_tree(
     """
     if isinstance(as_pruner(method), EarlyStopping):
         raise HornbeamError("Early stopping acts while a tree grows: fit with prune='early', or use 'rep' here.")
-    return _judge(model, method, (X, y, sample_weight, exposure), (X_val, y_val, None, exposure_val)).pruned()
+    verdict, training = _judge(
+        model, method, (X, y, sample_weight, exposure), (X_val, y_val, None, exposure_val), groups
+    )
+    return verdict.pruned() if training is None else verdict.pruned().counting(training)
 
 
 def pruning_steps(
@@ -53,14 +58,15 @@ def pruning_steps(
     sample_weight: Any = None,
     *,
     exposure: Any = None,
+    groups: Any = None,
     X_val: Any = None,
     y_val: Any = None,
     exposure_val: Any = None,
 ) -> Any:
     """What `prune_tree` compares at each inner `node`: `as_leaf`, `as_subtree`, the method's own columns, `cut`."""
     tree = tree_of(model)
-    verdict = _judge(
-        model, method, (X, y, sample_weight, exposure), (X_val, y_val, None, exposure_val), shows_working=True
+    verdict, _ = _judge(
+        model, method, (X, y, sample_weight, exposure), (X_val, y_val, None, exposure_val), groups, shows_working=True
     )
     columns = {"as_leaf": verdict.as_leaf, "as_subtree": verdict.as_subtree, **verdict.details, "cut": verdict.cut}
     inner = np.flatnonzero(~tree.is_leaf)
@@ -90,9 +96,14 @@ def stored_or_own_path(tree: Tree) -> PruningPath:
 
 
 def _judge(
-    model: Any, method: Any, rows: tuple[Any, ...], validation_rows: tuple[Any, ...], shows_working: bool = False
-) -> Verdict:
-    """The two sets of rows are as `Tree.labelled` takes them."""
+    model: Any,
+    method: Any,
+    rows: tuple[Any, ...],
+    validation_rows: tuple[Any, ...],
+    groups: Any,
+    shows_working: bool = False,
+) -> tuple[Verdict, Sample | None]:
+    """The two sets of rows are as `Tree.labelled` takes them. Also returns the training rows, if they were read."""
     (X, y, *_), (X_val, y_val, *_) = rows, validation_rows
     tree, pruner = replace(tree_of(model), path=None), as_pruner(method)
     if pruner is None:
@@ -105,31 +116,33 @@ def _judge(
         raise HornbeamError("Pass X with y, and X_val with y_val.")
     jit.expect(tree.n_nodes * 4 * UNCOMPILED_SECONDS_A_STEP)
     validation = None if X_val is None else tree.labelled(*validation_rows)
-    pruner = pruner.settled(tree.settings.algorithm, tree.is_classifier, tree.weight[0], validation is not None)
+    pruner = pruner.settled(tree.settings.algorithm, tree.is_classifier, tree.rows[0], validation is not None)
     lacks_validation = pruner.needs_validation and validation is None
     if X is None or not (lacks_validation or pruner.reads_training(validation is not None)):
-        return pruner.verdict(tree, Evidence(None, validation))
-    training, held = _grown_and_held(tree, tree.labelled(*rows))
+        return pruner.verdict(tree, Evidence(None, validation)), None
+    training, held = _grown_and_held(tree, with_groups(tree.labelled(*rows), groups, open_table(X).shape[0]))
     if pruner.cross_validates(training):
         expect_growth(*training.table.shape, DEFAULT_FOLDS + 1)
     with Team(count_threads(getattr(model, "n_jobs", None))) as team:
         if not pruner.cross_validates(training):
             validation = held if lacks_validation else validation
-            return pruner.verdict(tree, Evidence(training, validation, shows_working=shows_working, team=team))
+            return pruner.verdict(
+                tree, Evidence(training, validation, shows_working=shows_working, team=team)
+            ), training
         grower = Grower(training, tree.settings, team)
-        return pruner.verdict(tree, Evidence(training, None, regrower(grower, team), grower.grow(team)))
+        return pruner.verdict(tree, Evidence(training, None, regrower(grower, team), grower.grow(team))), training
 
 
 def _grown_and_held(tree: Tree, rows: Sample) -> tuple[Sample, Sample | None]:
     """The rows that the tree was grown on, and the third that `fit` held out of them, if it did."""
     if _was_grown_on(tree, rows):
         return rows, None
-    if len(rows) >= HOLD_OUT_PARTS:
-        grown, held = hold_out(rows, tree.settings.seed)
+    if fold := held_fold(rows, HOLD_OUT_PARTS, tree.settings.seed):
+        grown, held = (part.of(rows) for part in fold)
         if _was_grown_on(tree, grown):
             return grown, held
     raise HornbeamError(
-        f"X, y and sample_weight must be the {tree.weight[0]:,.6g} rows that the tree was grown on, "
+        f"X, y and sample_weight must be the {tree.rows[0]:,.6g} rows that the tree was grown on, "
         "but they do not give its counts. Validation rows go in X_val and y_val."
     )
 

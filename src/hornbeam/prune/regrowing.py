@@ -23,8 +23,8 @@ def regrower(grower: Grower, team: Team) -> Regrow:
 
         def run(number: int) -> Any:
             progress.report("cross-validating", number / len(folds))
-            keep, test = folds[number]
-            return score(grower.grow(within, keep), grower.sample.take(test))
+            train, test = folds[number]
+            return score(grower.grow(within, train), test.of(grower.sample))
 
         return across.map(run, range(len(folds)))
 

@@ -1,8 +1,10 @@
 """New figures for the same splits: counting rows down a tree by the routing rule."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from hornbeam.data.table import NO_WEIGHTS, Sample
 from hornbeam.errors import HornbeamError
@@ -32,7 +34,8 @@ def refit(model: Any, X: Any, y: Any, sample_weight: Any = None, *, exposure: An
     summary = recount(tree, sample)
     if np.isnan(tree.objective.best_values(summary.weight[:1], summary.stats[:1])).any():
         raise HornbeamError("These rows have no exposure or class weight between them, so nothing can be estimated.")
-    return tree.recounted(summary)
+    settings = structs.replace(tree.settings, weight_kind=sample.weight_kind)
+    return replace(tree, settings=settings).recounted(summary).counting(sample)
 
 
 def recount(tree: Tree, sample: Sample) -> Summary:

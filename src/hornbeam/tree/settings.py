@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from hornbeam.data.schema import Schema
+from hornbeam.data.table import WeightKind
 from hornbeam.objectives import OBJECTIVES
 from hornbeam.objectives.base.objective import Objective
 
@@ -44,6 +45,7 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     # One for each class, scaled so that the training rows keep their total weight. Empty if classes weigh the same.
     class_weight: tuple[Size, ...] = ()
     has_costs: bool = False
+    weight_kind: WeightKind = "auto"  # which stays so if it was grown without weights
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
 
     def objective(self, schema: Schema) -> Objective:

@@ -49,9 +49,12 @@ class Tree:
 
     path: PruningPath | None = None  # the table from which cost-complexity pruning chose
     frame_library: str = "polars"  # in which tables about the tree come back
+    sampled_rows: np.ndarray | None = None  # each node's rows, where sampling weights make them differ from its weight
 
     def __post_init__(self) -> None:
         figures = {name: read_only(getattr(self, name), np.float64) for name in ("stats", "impurity", "values")}
+        if self.sampled_rows is not None:
+            figures["sampled_rows"] = read_only(self.sampled_rows, np.float64)
         vars(self).update(figures, routes=Routes(*map(read_only, self.routes, ROUTE_TYPES)))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -66,13 +69,13 @@ class Tree:
 
     @property
     def weight(self) -> np.ndarray:
-        """Training rows at each node."""
+        """The weight of each node's training rows. Sampling weights are scaled to a mean of 1."""
         return self.routes.weight
 
     @property
     def rows(self) -> np.ndarray:
         """The count of each node's training rows that outputs show."""
-        return self.weight
+        return self.weight if self.sampled_rows is None else self.sampled_rows
 
     @property
     def n_nodes(self) -> int:
@@ -213,9 +216,31 @@ class Tree:
 
     def recounted(self, summary: Summary, routes: Routes | None = None) -> "Tree":
         """The tree with what other rows say of its nodes, and the predictions that follow."""
+        sampled_rows = self.sampled_rows if routes is None else None
         routes = (routes or self.routes)._replace(weight=summary.weight)
         impurity, values = estimate(self.objective, routes.nodes, summary, self.settings.smoothing)
-        return replace(self, routes=routes, stats=summary.stats, impurity=impurity, values=values, path=None)
+        return replace(
+            self,
+            routes=routes,
+            stats=summary.stats,
+            impurity=impurity,
+            values=values,
+            path=None,
+            sampled_rows=sampled_rows,
+        )
+
+    def counting(self, sample: Sample) -> "Tree":
+        """The tree with the `rows` of the sample that its weights came from."""
+        if not sample.is_sampled:
+            return self if self.sampled_rows is None else replace(self, sampled_rows=None)
+        return replace(self, sampled_rows=self.count_rows(sample))
+
+    def count_rows(self, sample: Sample) -> np.ndarray:
+        """How many of the rows reach each node, whatever they weigh."""
+        counts = np.zeros(self.n_nodes)
+        for _, nodes, shares in self.visits(sample.table.matrix()):
+            counts += np.bincount(nodes, shares, self.n_nodes)
+        return counts
 
     def deciding(self, decision: Decision) -> "Tree":
         return self if decision == self.decision else replace(self, decision=decision)
@@ -228,7 +253,7 @@ class Tree:
         """Rows with their targets, encoded and checked as the training rows were."""
         if is_dask(X):
             raise HornbeamError("This takes rows in memory, not on Dask. Call compute() on them, or on a sample.")
-        sample = encode_sample(self.schema, X, y, sample_weight, exposure)
+        sample = encode_sample(self.schema, X, y, sample_weight, exposure, self.settings.weight_kind)
         self.objective.check_rows(sample)
         return sample
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from hornbeam.algorithms import CARTRegression
 from hornbeam.data.labelled_rows import TrainingRows
+from hornbeam.data.table import WeightKind
 from hornbeam.data.task import holds_classes
 from hornbeam.data.wording import printable
 from hornbeam.errors import HornbeamError, check_choice
@@ -27,6 +28,8 @@ def compare(
     sample_weight: Any = None,
     *,
     exposure: Any = None,
+    groups: Any = None,
+    weight_kind: WeightKind = "auto",
     models: Mapping[str, Any] | None = None,
     task: str | None = None,
     criterion: str | None = None,
@@ -58,13 +61,17 @@ def compare(
     criterion = implied_criterion(task, criterion, exposure is not None)
     classifies = _classifies(y, models, "regress" if criterion else task)
     criterion = criterion or _common_criterion(models or {})
-    rows = TrainingRows(X, y, sample_weight, exposure, classifies=classifies, criterion=criterion)
-    folded = prepare_folds(rows, cv, random_state, categorical, scoring=scoring, event=event, costs=costs)
+    rows = TrainingRows(X, y, sample_weight, exposure, groups, classifies=classifies, criterion=criterion)
+    folded = prepare_folds(
+        rows, cv, random_state, categorical, scoring=scoring, event=event, costs=costs, weight_kind=weight_kind
+    )
     if models is None:
         given = {"criterion": criterion, "event": event, "costs": costs, "random_state": random_state}
         shared: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
         if isinstance(event, np.generic):  # whose repr would not run in the printed call
             shared["event"] = event.item()
+        if weight_kind != "auto":
+            shared["weight_kind"] = weight_kind
         if categorical is not None:
             shared["categorical"] = np.atleast_1d(np.asarray(categorical, object)).tolist()
         configurations = configurations_for(folded.sample.schema, criterion)

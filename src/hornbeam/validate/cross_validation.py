@@ -5,18 +5,19 @@ import statistics
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
 from hornbeam.algorithms import CARTClassification, CARTRegression, Learner
 from hornbeam.checks import whole_number
-from hornbeam.data.folds import make_folds
+from hornbeam.data.folds import Fold, Part, deal_folds
 from hornbeam.data.labelled_rows import LabelledRows, TrainingRows
 from hornbeam.data.samples import learn_sample
 from hornbeam.data.sources import open_table
-from hornbeam.data.table import Sample
-from hornbeam.errors import HornbeamError
+from hornbeam.data.table import Sample, WeightKind
+from hornbeam.data.weights import counts_cases
+from hornbeam.errors import HornbeamError, check_choice
 from hornbeam.explain.frames import Columns
 from hornbeam.grow.grower import expect_growth
 from hornbeam.objectives.base.choice import regression_objective
@@ -54,7 +55,7 @@ class CrossValidation:
 
     rows: LabelledRows
     sample: Sample
-    folds: list[tuple[np.ndarray, np.ndarray]]  # training and test rows of the sample
+    folds: list[Fold]  # of the sample
     judge: ClassJudge | RegressionJudge
     scorer: Callable[[Any, LabelledRows], float] | None  # the user's, which takes the place of the judge's score
 
@@ -70,6 +71,8 @@ class CrossValidation:
 
     def _assess(self, name: str, model: Any, place: int, n_models: int) -> Result:
         answers, scores, leaves, seconds = [], [], [], []
+        if isinstance(model, Learner) and model.weight_kind == "auto":  # or a fold might suggest the other kind
+            model = replace(model, weight_kind=self.sample.weight_kind)
         for number, (train, test) in enumerate(self.folds):
             training = self._take(train)
             try:
@@ -89,15 +92,15 @@ class CrossValidation:
         size, pace = statistics.fmean(leaves), statistics.median(seconds)
         return Result(*score, self.judge.figures(answers), size, pace, getattr(model, "oblique", False))
 
-    def _take(self, rows: np.ndarray) -> LabelledRows:
+    def _take(self, part: Part) -> LabelledRows:
         """With the sample's weights, which are scaled for the whole table."""
         given_rows, weights = self.sample.given_rows, self.sample.weights
-        taken = self.rows.take(rows if given_rows is None else given_rows[rows])
-        return replace(taken, sample_weight=weights[rows] if len(weights) else None)
+        taken = self.rows.take(part.rows if given_rows is None else given_rows[part.rows])
+        return replace(taken, sample_weight=part.weights(weights) if len(weights) else None)
 
-    def _for_scorer(self, held_out: LabelledRows, test: np.ndarray) -> LabelledRows:
+    def _for_scorer(self, held_out: LabelledRows, test: Part) -> LabelledRows:
         """With a target that is spelt as the predictions are."""
-        target = self.sample.target[test]
+        target = self.sample.target[test.rows]
         if isinstance(self.judge, ClassJudge):
             return replace(held_out, y=self.judge.root.classes[target.astype(np.intp)])
         return replace(held_out, y=target) if held_out.exposure is None else _as_rates(held_out)
@@ -112,9 +115,11 @@ def prepare_folds(
     scoring: Any = None,
     event: Any = None,
     costs: Any = None,
+    weight_kind: WeightKind = "auto",
 ) -> CrossValidation:
     if not rows.classifies and (event is not None or costs is not None):
         raise HornbeamError(f"{'costs' if event is None else 'event'} does not apply to regression.")
+    check_choice("weight_kind", weight_kind, get_args(WeightKind))
     objective = None if rows.classifies else regression_objective(rows.criterion or CARTRegression.criterion)
     sample = learn_sample(
         open_table(rows.X),
@@ -122,15 +127,18 @@ def prepare_folds(
         rows.sample_weight,
         classify=rows.classifies,
         exposure=rows.exposure,
+        groups=rows.groups,
+        weight_kind=weight_kind,
         categorical=categorical,
     )
     if objective:
         objective.check_rows(sample)
-    if len(sample) < LEAST_ROWS:
-        raise HornbeamError(f"A comparison needs at least {LEAST_ROWS} rows, but there are {len(sample)}.")
+    n_cases = int(sample.n_cases) if counts_cases(sample) else len(sample)
+    if n_cases < LEAST_ROWS:
+        raise HornbeamError(f"A comparison needs at least {LEAST_ROWS} rows, but there are {n_cases}.")
     if np.ptp(sample.target) == 0:
         raise HornbeamError(f"{sample.schema.target!r} has one value only, so there is nothing to predict.")
-    folds = _folds(cv, sample, random_state)
+    folds = _folds(cv, sample, n_cases, random_state)
     judge: ClassJudge | RegressionJudge
     if objective:
         judge = RegressionJudge(sample, objective)
@@ -145,12 +153,11 @@ def prepare_folds(
     return CrossValidation(rows, sample, folds, judge, fold_scorer(scoring, event))
 
 
-def _folds(cv: Any, sample: Sample, random_state: int) -> list[tuple[np.ndarray, np.ndarray]]:
+def _folds(cv: Any, sample: Sample, n_cases: int, random_state: int) -> list[Fold]:
     if cv is None:
-        cv = FEWER_FOLDS if len(sample) > ROWS_FOR_FEWER_FOLDS else min(DEFAULT_FOLDS, len(sample))
+        cv = FEWER_FOLDS if n_cases > ROWS_FOR_FEWER_FOLDS else min(DEFAULT_FOLDS, n_cases)
     CostComplexity(cv=cv).check()
-    folds = make_folds(cv, sample, whole_number("random_state", random_state, 0))
-    return [(np.flatnonzero(train), test) for train, test in folds]
+    return deal_folds(cv, sample, whole_number("random_state", random_state, 0))
 
 
 def _choice(results: list[Result]) -> int:
@@ -172,6 +179,7 @@ def _fit(model: Any, rows: LabelledRows) -> Any:
         return model.learn(**rows.arguments())
     from sklearn.base import clone
 
+    rows = rows if isinstance(model, Learner) else replace(rows, groups=None)
     others = (rows if rows.exposure is None or isinstance(model, Learner) else _as_rates(rows)).arguments()
     return clone(model).fit(others.pop("X"), others.pop("y"), **others)  # not every estimator calls them so
 

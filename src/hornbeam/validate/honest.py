@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from hornbeam.algorithms import CARTRegression, Learner
 from hornbeam.checks import whole_number
-from hornbeam.data.features import learn_levels
-from hornbeam.data.folds import held_evenly
+from hornbeam.data.folds import held_fold
 from hornbeam.data.labelled_rows import LabelledRows
-from hornbeam.data.samples import encode_weights
 from hornbeam.data.sources import open_column, open_table
 from hornbeam.errors import HornbeamError
 from hornbeam.objectives.base.choice import check_labels
@@ -20,6 +17,7 @@ from hornbeam.validate.scored_rows import score_rows
 from hornbeam.validate.scores import TreeScores
 
 SCORE_PARTS = 4
+TOO_FEW = "There are too few rows, or groups, to hold any out."
 
 
 class HonestScore(NamedTuple):
@@ -34,6 +32,7 @@ def honest_score(
     sample_weight: Any = None,
     *,
     exposure: Any = None,
+    groups: Any = None,
     X_val: Any = None,
     y_val: Any = None,
     exposure_val: Any = None,
@@ -41,25 +40,29 @@ def honest_score(
 ) -> HonestScore:
     """Fit the estimator's recipe on three quarters of the rows, and score that tree on the rest.
 
-    The estimator need not be fitted, and stays as it was. Each class is held out in proportion.
+    The estimator need not be fitted, and stays as it was. Each class is held out in proportion. Copies of a row
+    stay on one side, as do the rows of each of the `groups`.
     """
     if not isinstance(model, Learner):
         raise HornbeamError(f"An honest score needs a hornbeam estimator to fit again, not a {type(model).__name__}.")
     if is_dask(X):
         raise HornbeamError("honest_score takes rows in memory. For files on Dask, see hornbeam.cluster.TrainingFiles.")
-    rows = _checked_rows(model, LabelledRows(X, y, sample_weight, exposure))
-    target = open_column(rows.y, "y")
-    labels = learn_levels(target.as_levels(), np.float64)[1] if model.classifies else None
-    held = held_evenly(len(target.values), labels, SCORE_PARTS, whole_number("random_state", random_state, 0))
-    check_held(int(held.sum()))
+    rows = LabelledRows(X, y, sample_weight, exposure, groups)
+    _check_rows(model, rows, X_val, y_val)
+    sample = model.encode(open_table(X), y, sample_weight, exposure, groups)
+    fold = held_fold(sample, SCORE_PARTS, whole_number("random_state", random_state, 0))
+    if fold is None:
+        raise HornbeamError(TOO_FEW)
+    rows = rows if sample.given_rows is None else rows.take(sample.given_rows)
+    training, test = map(rows.part, fold)
     with second_fit():
-        tree = model.learn(**rows.where(~held).arguments(), X_val=X_val, y_val=y_val, exposure_val=exposure_val)
-    return HonestScore(score_rows(tree, rows.where(held), model.n_jobs), int((~held).sum()))
-
-
-def check_held(n_rows: int) -> None:
-    if not n_rows:
-        raise HornbeamError("There are too few rows to hold any out.")
+        learner = replace(model, weight_kind=sample.weight_kind)  # a part of the table might suggest the other kind
+        tree = learner.learn(**training.arguments(), X_val=X_val, y_val=y_val, exposure_val=exposure_val)
+    n_training, n_test = (
+        len(part.rows) if part.shares is None else round(each.sample_weight.sum())
+        for part, each in zip(fold, (training, test), strict=True)
+    )
+    return HonestScore(replace(score_rows(tree, test, model.n_jobs), n_rows=n_test), n_training)
 
 
 @contextmanager
@@ -70,8 +73,9 @@ def second_fit() -> Iterator[None]:
         raise HornbeamError(f"The fit without a quarter of the rows failed: {error}") from error
 
 
-def _checked_rows(model: Learner, rows: LabelledRows) -> LabelledRows:
-    """Those that weigh something. Once rows are taken, a mismatch of lengths is hidden and a faulty row renumbered."""
+def _check_rows(model: Learner, rows: LabelledRows, X_val: Any, y_val: Any) -> None:
+    """Now, since a faulty row is renumbered once rows are taken."""
+    model.checked_pruner(X_val, y_val)
     n_rows, n_labels = open_table(rows.X).shape[0], len(open_column(rows.y, "y").values)
     if n_rows != n_labels:
         raise HornbeamError(f"X has {n_rows:,} rows, but y has {n_labels:,}.")
@@ -79,5 +83,3 @@ def _checked_rows(model: Learner, rows: LabelledRows) -> LabelledRows:
         check_labels(rows, model.criterion)
     elif rows.exposure is not None:
         raise HornbeamError("A classifier takes no exposure.")
-    _, positive = encode_weights(rows.sample_weight, n_rows)
-    return rows if positive is None else rows.take(positive)

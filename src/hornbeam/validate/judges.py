@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.data.features import match_levels
+from hornbeam.data.folds import Part
 from hornbeam.data.sources import open_column
 from hornbeam.data.table import Sample, Table
 from hornbeam.errors import HornbeamError
@@ -22,7 +23,7 @@ from hornbeam.validate.scores import Spread, expected, explained
 class Answers(NamedTuple):
     """A model's, for the test rows of one fold."""
 
-    rows: np.ndarray  # of the sample
+    part: Part  # of the sample
     predicted: np.ndarray  # encoded as the sample's target is
     probabilities: np.ndarray | None = None
 
@@ -39,8 +40,8 @@ class RegressionJudge:
         name = self.objective.deviance_name
         return f"D² (the share of the {name} explained)" if name else "R²"
 
-    def ask(self, fitted: Any, X: Any, rows: np.ndarray) -> Answers:
-        return Answers(rows, np.ravel(fitted.predict(X)).astype(np.float64))
+    def ask(self, fitted: Any, X: Any, part: Part) -> Answers:
+        return Answers(part, np.ravel(fitted.predict(X)).astype(np.float64))
 
     def score(self, name: str, folds: list[Answers]) -> tuple[float, float]:
         rows, predicted = _pooled(self.sample, folds)
@@ -68,14 +69,14 @@ class ClassJudge:
         mistakes = "costs" if self.root.decision.has_costs else "errors"
         return f"the share of a constant guess's loss (log loss and {mistakes}) that is removed"
 
-    def ask(self, fitted: Any, X: Any, rows: np.ndarray) -> Answers:
+    def ask(self, fitted: Any, X: Any, part: Part) -> Answers:
         predicted = self._encoded(fitted.predict(X))
         if not hasattr(fitted, "predict_proba"):
-            return Answers(rows, predicted)
+            return Answers(part, predicted)
         known = self._encoded(fitted.classes if isinstance(fitted, Tree) else fitted.classes_)
-        probabilities = np.zeros((len(rows), len(self.root.classes)))  # a fold may lack a class
+        probabilities = np.zeros((len(predicted), len(self.root.classes)))  # a fold may lack a class
         probabilities[:, known] = fitted.predict_proba(X)
-        return Answers(rows, predicted, probabilities)
+        return Answers(part, predicted, probabilities)
 
     def score(self, name: str, folds: list[Answers]) -> tuple[float, float]:
         given = [fold.probabilities for fold in folds if fold.probabilities is not None]
@@ -91,8 +92,8 @@ class ClassJudge:
         """AUC is the mean of the folds', since their trees' probabilities do not rank against one another."""
         blank, target, weights = no_class_scores(self.root), self.sample.target, self.sample.row_weights()
         by_fold = [
-            blank.counting(target[rows], predicted, weights[rows], list(blank.classes), probabilities)
-            for rows, predicted, probabilities in folds
+            blank.counting(target[part.rows], predicted, part.weights(weights), list(blank.classes), probabilities)
+            for part, predicted, probabilities in folds
         ]
         whole, aucs = reduce(add, by_fold), [auc for each in by_fold if not math.isnan(auc := each.auc)]
         figures = {"accuracy": whole.accuracy}
@@ -117,8 +118,9 @@ class ClassJudge:
 
 def _pooled(sample: Sample, folds: list[Answers]) -> tuple[Sample, np.ndarray]:
     """The test rows of all the folds are scored together, so that folds of a few rows do no harm."""
-    rows = replace(sample, table=Table([])).take(np.concatenate([fold.rows for fold in folds]))
-    return rows, np.concatenate([fold.predicted for fold in folds])
+    rows, shares = zip(*(fold.part for fold in folds), strict=True)
+    tested = Part(np.concatenate(rows), None if shares[0] is None else np.concatenate(shares))
+    return tested.of(replace(sample, table=Table([]))), np.concatenate([fold.predicted for fold in folds])
 
 
 def _share_removed(own: np.ndarray, base: np.ndarray, weights: np.ndarray) -> tuple[float, float]:

@@ -14,15 +14,16 @@ from dask.delayed import Delayed
 from hornbeam.checks import whole_number
 from hornbeam.data.folds import HOLD_OUT_PARTS
 from hornbeam.data.schema import Schema
-from hornbeam.data.table import NO_WEIGHTS
+from hornbeam.data.table import NO_WEIGHTS, adding_up_to
 from hornbeam.errors import HornbeamError
 from hornbeam.fit.on_dask.block_growth import BlockGrowth, nodes_a_batch
-from hornbeam.fit.on_dask.blocks import Recipe, encode_table
+from hornbeam.fit.on_dask.blocks import Recipe, count_rows, encode_table
 from hornbeam.fit.on_dask.coding import MAX_BINS, cut_placer, make_coding, most_codes
 from hornbeam.fit.on_dask.partitions import Partition, partitions_of
 from hornbeam.fit.on_dask.survey import Findings, merge_surveys, survey
 from hornbeam.fit.on_dask.tasks import active_client, capacity, computed, merged, shared, task
 from hornbeam.fit.on_dask.validation_rows import Validation, given_rows
+from hornbeam.fit.on_dask.weighing import Weighing, weigh
 from hornbeam.grow.parameters import GROUPINGS
 from hornbeam.objectives import OBJECTIVES
 from hornbeam.prune import CostComplexity, ErrorBased
@@ -62,12 +63,22 @@ def learn_partitions(
     """`checks_for` gives the partitions of validation rows, if there are any."""
     n_rows, findings = _survey(learner, partitions)
     checks = checks_for(findings.schema)
-    held_share = 0.0 if checks else _held_share(pruner, sum(n_rows))
-    classes, totals = findings.schema.classes, _totals(findings, sum(n_rows))
+    holds_out = not checks and pruner is not None and pruner.reads_validation()
+    weighing = weigh(partitions, n_rows, findings, learner.weight_kind, holds_out)
+    is_sampled = weighing.kind == "sampling" and weighing.unit is not None
+    for name in ("min_samples_leaf", "min_samples_split") * is_sampled:
+        if getattr(learner, name) not in (None, getattr(type(learner), name)):
+            raise _refusal(f"With sampling weights, {name}", "weight_kind='counts', under which it counts weight")
+    classes, totals = findings.schema.classes, _totals(findings, sum(n_rows), weighing)
+    held_share = _held_share(pruner, totals.sum()) if pruner and holds_out else 0.0
     pruner = learner.settled_pruner(pruner, totals.sum(), bool(checks or held_share))
     settings = learner.settings(classes, totals, pruner, bool(held_share) and isinstance(pruner, CostComplexity))
+    settings = msgspec.structs.replace(settings, weight_kind=weighing.kind)
     decision = learner.decision(classes)
-    tree, held_out = _grow(partitions, n_rows, findings, settings, int(learner.max_bins), held_share)
+    coding = make_coding(findings.columns, int(learner.max_bins), GROUPINGS[settings.categorical_split])
+    objective = settings.objective(findings.schema).scaled_for(np.array([findings.largest_target]))
+    recipe = Recipe(findings.schema, coding, weighing, objective, held_share, settings.seed)
+    tree, held_out = _grow(partitions, n_rows, recipe, settings)
     is_capped, tree = tree.settings != settings, tree.deciding(decision)
     if pruner and (checks or held_share or not pruner.reads_validation()):
         progress.report("pruning")
@@ -79,7 +90,7 @@ def learn_partitions(
             f"Growth stopped at {DEFAULT_MAX_LEAVES:,} leaves, the default on Dask. Set max_leaf_nodes for more.",
             stacklevel=5,
         )
-    return tree
+    return replace(tree, sampled_rows=count_rows(tree, partitions, n_rows, recipe)) if is_sampled else tree
 
 
 def _survey(learner: Any, partitions: list[Delayed]) -> tuple[list[int], Findings]:
@@ -93,20 +104,10 @@ def _survey(learner: Any, partitions: list[Delayed]) -> tuple[list[int], Finding
     return n_rows, findings
 
 
-def _grow(
-    partitions: list[Delayed],
-    n_rows: list[int],
-    findings: Findings,
-    settings: Settings,
-    max_bins: int,
-    held_share: float,
-) -> tuple[Tree, Validation]:
+def _grow(partitions: list[Delayed], n_rows: list[int], recipe: Recipe, settings: Settings) -> tuple[Tree, Validation]:
     """The tree's settings name the default limit on leaves only if growth reached it."""
-    schema, cluster = findings.schema, capacity()
-    coding = make_coding(findings.columns, max_bins, GROUPINGS[settings.categorical_split])
-    objective = settings.objective(schema).scaled_for(np.array([findings.largest_target]))
+    schema, coding, objective, cluster = recipe.schema, recipe.coding, recipe.objective, capacity()
     batch_size = nodes_a_batch(coding, objective.criterion.n_sums(), cluster.piece_bytes)
-    recipe = Recipe(schema, coding, _weight_unit(findings, sum(n_rows)), objective, held_share, settings.seed)
     progress.report("encoding")
     blocks, held_out, extremes = encode_table(partitions, n_rows, recipe, cluster)
     capped = msgspec.structs.replace(settings, max_leaf_nodes=settings.max_leaf_nodes or DEFAULT_MAX_LEAVES)
@@ -151,21 +152,15 @@ def _refusal(setting: str, nearest: str) -> HornbeamError:
     return HornbeamError(f"{setting} cannot run on Dask. The nearest that can is {nearest}.")
 
 
-def _held_share(pruner: Pruner | None, n_rows: int) -> float:
-    if pruner is None or not pruner.reads_validation():
-        return 0.0
+def _held_share(pruner: Pruner, n_rows: float) -> float:
     if pruner.needs_validation:
         return 1 / HOLD_OUT_PARTS
     return 0.0 if n_rows < MIN_ROWS_FOR_FOLDS else min(max(ALPHA_SHARE, ENOUGH_ROWS / n_rows), 1 / HOLD_OUT_PARTS)
 
 
-def _weight_unit(findings: Findings, n_rows: int) -> float | None:
-    """As in memory, weights whose mean is below 1 are scaled to mean 1."""
-    least, most = findings.weight_range
-    return None if least == most <= 1 else min(findings.total_weight / n_rows, 1.0)
-
-
-def _totals(findings: Findings, n_rows: int) -> np.ndarray:
+def _totals(findings: Findings, n_rows: int, weighing: Weighing) -> np.ndarray:
     """As `Sample.totals` would give them."""
-    totals = [findings.class_totals[label] for label in findings.schema.classes or ()] or [findings.total_weight]
-    return np.array(totals) / (_weight_unit(findings, n_rows) or findings.weight_range[0])
+    totals = np.array(
+        [findings.class_totals[label] for label in findings.schema.classes or ()] or [findings.total_weight]
+    )
+    return totals / weighing.unit if weighing.kind == "counts" and weighing.unit else adding_up_to(n_rows, totals)

@@ -89,7 +89,7 @@ def search(
             candidate["gain"] = NO_GAIN
             if allowed[node["context"], feature] and not is_perfect:
                 known = FeatureRows(column, rows, entries, bins)
-                search_feature(tally, parameters, node, criterion.n_sums(), known, scan, floor, candidate)
+                search_feature(tally, parameters, node, level.stats.shape[1], known, scan, floor, candidate)
             if parameters.selection == BEST_GAIN:
                 floor = max(floor, candidate["gain"] - OUT_OF_REACH * tolerance(node))
                 is_perfect |= candidate["gain"] >= node["impurity"] - tolerance(node) / 2
@@ -207,7 +207,7 @@ def _release_8_terms(
     """C4.5's least side for a cut, and its charge for choosing among the cuts that leave that much."""
     n_known = tally.criterion.size(tally.total) - tally.criterion.size(tally.missing)
     min_side = max(limits.min_side, min(SIDE_SHARE * n_known / n_classes, MAX_SIDE_MINIMUM) * JUST_UNDER)
-    n_cuts = count_cuts(known.entries, known.rows.weights, min_side)
+    n_cuts = count_cuts(tally, known.entries, known.rows, min_side)
     n_cuts += count_bin_cuts(tally, known.bins, n_known, min_side)
     cost = math.log2(n_cuts) * node["mass"] / node["weight"] if n_cuts else math.inf
     return Limits(min_side, limits.pool_impurity, limits.tolerance), cost

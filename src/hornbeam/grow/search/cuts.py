@@ -4,7 +4,7 @@ import numpy as np
 
 from hornbeam.grow.search.candidate import NO_CUT
 from hornbeam.grow.search.tally import Limits, Tally, improve
-from hornbeam.objectives.base.criterion import FLAG_BITS, GAP, NEW_VALUE, NodeRows, add_place, clear, weight_at
+from hornbeam.objectives.base.criterion import FLAG_BITS, GAP, NEW_VALUE, NodeRows, add_place, clear, size_at
 from hornbeam.runtime.jit import inlined
 
 
@@ -20,16 +20,16 @@ def tally_gaps(tally: Tally, entries: np.ndarray, rows: NodeRows) -> int:
 
 
 @inlined
-def count_cuts(entries: np.ndarray, weights: np.ndarray, min_side: float) -> int:
+def count_cuts(tally: Tally, entries: np.ndarray, rows: NodeRows, min_side: float) -> int:
     """How many cuts leave `min_side` on both sides."""
     first, stop = 0, len(entries)
     left = right = 0.0
     while first < stop and (left < min_side or first == 0):
-        left += weight_at(weights, entries[first] >> FLAG_BITS)
+        left += size_at(tally.criterion, rows, entries[first] >> FLAG_BITS)
         first += 1
     while stop >= first and stop > 0 and (right < min_side or stop == len(entries)):
         stop -= 1
-        right += weight_at(weights, entries[stop] >> FLAG_BITS)
+        right += size_at(tally.criterion, rows, entries[stop] >> FLAG_BITS)
     count = 0
     inner = entries[first : stop + 1]
     for i in range(len(inner)):

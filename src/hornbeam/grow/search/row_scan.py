@@ -13,7 +13,7 @@ from hornbeam.grow.columns.prepare import GAP_CODE, Columns
 from hornbeam.grow.search.candidate import NO_CUT
 from hornbeam.grow.search.groups import ALL_SUBSETS, SINGLES, count_candidates, goes_left
 from hornbeam.grow.search.tally import Limits, Tally
-from hornbeam.objectives.base.criterion import FLAG_BITS, NEW_VALUE, NodeRows, weight_at
+from hornbeam.objectives.base.criterion import FLAG_BITS, NEW_VALUE, NodeRows, size_at, weight_at
 from hornbeam.objectives.base.objective import Objective
 from hornbeam.objectives.base.regression import MASS, TOTAL
 from hornbeam.runtime.jit import inlined, jitable
@@ -109,7 +109,7 @@ def scan_splits(
             gain = whole - on_left[np.uint64(n_left - 1)] - on_right[np.uint64(count - n_left - 1)]
             if gain > best + limits.tolerance and (n_bins or entries[cut + 1] & NEW_VALUE):
                 while n_weighed < n_left:
-                    size += weight_at(rows.weights, sequence[n_weighed])
+                    size += size_at(tally.criterion, rows, sequence[n_weighed])
                     n_weighed += 1
                 if limits.min_side <= 0 or min(size, pool_size - size) >= limits.min_side:
                     best, chosen = gain, subset + cut
@@ -151,7 +151,10 @@ def _scan_singles(
     criterion.scan(scan.own, n_rows, right[:n_moves], False, impurities[1])
     chosen, pool_size = NO_CUT, criterion.size(tally.pool)
     for i in range(len(bins.codes)):
-        crossed, size = scan.starts[i] + scan.starts[i + 1] - 1, criterion.size(tally.left) + bins.sums[i, MASS]
+        crossed, size = (
+            scan.starts[i] + scan.starts[i + 1] - 1,
+            criterion.size(tally.left) + criterion.size(bins.sums[i, : len(tally.total)]),
+        )
         gain = impurities[1, n_moves - 1] - impurities[0, left_start + crossed] - impurities[1, right_start + crossed]
         if gain > best + limits.tolerance and (limits.min_side <= 0 or min(size, pool_size - size) >= limits.min_side):
             best, chosen = gain, i

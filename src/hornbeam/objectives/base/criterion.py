@@ -46,7 +46,7 @@ class Criterion:
 
     @method
     def add_up(self, rows: NodeRows, stats: np.ndarray, sums: np.ndarray) -> tuple[float, float, float]:
-        """Fill in the sums of a node's centred rows. Returns its size, its mass, and its impurity times that mass."""
+        """Fill in the sums of a node's centred rows. Returns its weight, its mass, and its impurity times that mass."""
         raise NotImplementedError
 
     @method
@@ -73,6 +73,16 @@ class Criterion:
     def size(self, sums: np.ndarray) -> float:
         """The number of rows, which size limits count."""
         raise NotImplementedError
+
+    @method
+    def row_size(self, weight: float, exposure: float) -> float:
+        """What one row adds to the size."""
+        return weight
+
+    @method
+    def node_size(self, weight: float, sums: np.ndarray) -> float:
+        """The size of a node of this weight, whose sums `add_up` has filled in."""
+        return weight
 
     @method
     def mass(self, sums: np.ndarray) -> float:
@@ -162,6 +172,11 @@ def gather(labels: Labels, numbers: np.ndarray, rows: NodeRows) -> None:
 @inlined
 def weight_at(weights: np.ndarray, place: int) -> float:
     return weights[place] if len(weights) else 1.0
+
+
+@inlined
+def size_at(criterion: Criterion, rows: NodeRows, place: int) -> float:
+    return criterion.row_size(weight_at(rows.weights, place), weight_at(rows.exposure, place))
 
 
 @inlined

@@ -26,6 +26,8 @@ def to_saved(tree: Tree) -> SavedModel:
         node = SavedNode(
             weight, tuple(stats), impurity, () if is_plain[len(nodes)] else tree.values[len(nodes)].tolist()
         )
+        if tree.sampled_rows is not None:
+            node.rows = tree.sampled_rows.item(len(nodes))
         if n_children:
             node.splits = _saved_split(own, items), *surrogates[first : first + count]
             node.missing = None if missing == EVERY_BRANCH else missing
@@ -61,7 +63,20 @@ def to_tree(model: SavedModel) -> Tree:
     for number, node in enumerate(model.nodes):
         if node.values:
             values[number] = node.values
-    tree = Tree(model.schema, model.settings, routes, stats, impurity, values, model.decision, model.path)
+    rows = [node.rows for node in model.nodes if node.rows is not None]
+    require(len(rows) in (0, len(model.nodes)), "only some of its nodes have rows")
+    sampled_rows = np.array(rows) if rows else None
+    tree = Tree(
+        model.schema,
+        model.settings,
+        routes,
+        stats,
+        impurity,
+        values,
+        model.decision,
+        model.path,
+        sampled_rows=sampled_rows,
+    )
     check_figures(tree)
     return tree
 

@@ -96,5 +96,7 @@ def check_figures(tree: Tree) -> None:
     require(np.abs(tree.values).max() < 1e200, "its predictions are out of range")
     require(tree.objective.are_sound(weight, tree.stats, tree.values), "a node's counts do not add up")
     require(tree.mass[0] > 0, "it has no rows")
-    totals = child_sums(tree.nodes, weight)[is_inner]
-    require(np.allclose(totals, weight[is_inner], rtol=1e-9, atol=0), "a node's children do not add up to it")
+    require(0 < tree.rows[0] < 1e100, "its counts are out of range")
+    for counts in (weight, tree.rows):
+        totals = child_sums(tree.nodes, counts)[is_inner]
+        require(np.allclose(totals, counts[is_inner], rtol=1e-9, atol=0), "a node's children do not add up to it")

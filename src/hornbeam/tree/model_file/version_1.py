@@ -59,8 +59,9 @@ def migrate(text: bytes) -> SavedModel:
         require(n_children < 6 * len(old.nodes), f"node {number} lacks children")
         nodes.append(SavedNode(node.weight, node.stats, node.impurity, splits=splits, missing=node.missing))
     features = tuple(msgspec.structs.replace(feature, has_gaps=True) for feature in old.schema.features)
+    settings = msgspec.structs.replace(old.settings, weight_kind="counts")  # as all weights were then
     return SavedModel(
-        FORMAT, VERSION, msgspec.structs.replace(old.schema, features=features), old.settings, nodes, path=old.path
+        FORMAT, VERSION, msgspec.structs.replace(old.schema, features=features), settings, nodes, path=old.path
     )
 
 

@@ -1,0 +1,101 @@
+"""Rows that repeat: finding them, and telling copies of one case from cases that are alike by chance."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from hornbeam.data.table import Sample
+
+HASH_FACTOR = np.uint64(0x9E37_79B9_7F4A_7C15)
+# Fewer distinct rows than this could not fill ten folds.
+FEW_ROWS = 10
+# A column with no more values than this is discrete, even if each distinct row has a value of its own.
+FEW_VALUES = 20
+# A table is coarse if this share of its distinct rows differ from an earlier one only in the target,
+SHARE_ALIKE = 0.1
+# or if they fill this share of the cells that its columns span.
+SHARE_FILLED = 0.5
+
+
+def find_cells(sample: Sample) -> np.ndarray | None:
+    """A number for each row, which equal rows share, in order of appearance. None if no row repeats."""
+    columns = _all_columns(sample)
+    for count, hashes in enumerate(_running_hashes(columns), 1):
+        # One continuous column settles it, so look after 1, 2, 4, ... of them.
+        if (count.bit_count() == 1 or count == len(columns)) and _count_distinct(hashes) == len(sample):
+            return None
+    return in_order_of_appearance(hashes)
+
+
+def find_copies(sample: Sample) -> np.ndarray | None:
+    """As `find_cells`, but also None if the rows that repeat may well do so by chance."""
+    cells = find_cells(sample)
+    return None if cells is None or is_coarse(sample, cells) else cells
+
+
+def row_hashes(sample: Sample) -> np.ndarray:
+    *_, hashes = _running_hashes(_all_columns(sample))
+    return hashes
+
+
+def in_order_of_appearance(keys: np.ndarray) -> np.ndarray:
+    """The keys numbered from 0, in a way that does not depend on how they are spelt."""
+    _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[numbers]
+
+
+def first_rows(numbers: np.ndarray) -> np.ndarray:
+    """Where each number first stands, if they are in order of appearance."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+
+
+def is_coarse(sample: Sample, cells: np.ndarray | None) -> bool:
+    """Whether rows could well repeat by chance. Only distinct rows are asked, so copies and weights do not sway it."""
+    rows = slice(None) if cells is None else first_rows(cells)
+    target = sample.target[rows]
+    if len(target) < FEW_ROWS:
+        return True
+    if _count_distinct(target) > max(FEW_VALUES, len(target) / 2):
+        return False
+    filled = float(len(target))
+    for column in sample.table.columns:
+        filled *= _chance_of_a_match(column[rows])
+        if filled == 0:
+            return False
+    *_, hashes = _running_hashes(column[rows] for column in sample.table.columns)
+    return filled >= SHARE_FILLED or _count_distinct(hashes) <= (1 - SHARE_ALIKE) * len(target)
+
+
+def mixed(hashes: np.ndarray) -> np.ndarray:
+    """In place. Whole numbers differ only in their top bits, which one round would not spread."""
+    for _ in range(2):
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= HASH_FACTOR
+    return hashes
+
+
+def _all_columns(sample: Sample) -> list[np.ndarray]:
+    return [*sample.table.columns, sample.target, *([sample.exposure] if len(sample.exposure) else [])]
+
+
+def _running_hashes(columns: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """Each row's hash so far, after every column. The array is reused."""
+    hashes = None
+    for column in columns:
+        values = np.add(column, 0.0, dtype=np.float64)  # -0.0 becomes 0.0
+        values[np.isnan(values)] = np.nan
+        hashes = np.zeros(len(values), np.uint64) if hashes is None else hashes
+        hashes ^= values.view(np.uint64)
+        yield mixed(hashes)
+
+
+def _count_distinct(values: np.ndarray) -> int:
+    ordered = np.sort(values)
+    return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
+
+
+def _chance_of_a_match(values: np.ndarray) -> float:
+    """That two rows have the same value."""
+    counts = np.unique(values, return_counts=True)[1].astype(np.float64)
+    others = counts - (len(counts) > FEW_VALUES)
+    return float(counts @ others) / len(values) ** 2
