@@ -124,7 +124,9 @@ def test_row_counters_are_left_out(tmp_path):
 
 
 @pytest.mark.parametrize("form", [pl.DataFrame.clone, pl.DataFrame.to_pandas])
-@pytest.mark.parametrize(("make", "values"), [(hb.ID3Classifier, list("abab")), (hb.CARTRegressor, [0.5, 1, 2, 4])])
+@pytest.mark.parametrize(
+    ("make", "values"), [(hb.ID3Classifier, list("abab")), (hb.CARTRegressor, [0.5, 1.0, 2.0, 4.0])]
+)
 def test_the_target_cannot_be_a_feature(form, make, values):
     table = form(pl.DataFrame({"x": [1, 2, 3, 4], "bad": values}))
     with pytest.raises(hb.HornbeamError, match="'bad' is also a column of X"):

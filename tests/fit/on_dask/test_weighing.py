@@ -1,0 +1,56 @@
+"""Counts, sampling weights and copies on Dask."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from support.partitioned import assert_same_tree, partitioned
+
+import hornbeam as hb
+from hornbeam.cluster import TrainingFiles
+
+COUNTS = pd.DataFrame({"x": [0, 0, 1, 1], "y": [1, 0, 1, 0], "n": [90, 8910, 300, 700]})
+
+
+def noise(n_rows):
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {"x": rng.random(n_rows), "y": rng.integers(2, size=n_rows), "n": rng.uniform(1e3, 9e3, n_rows)}
+    )
+
+
+def on_dask(table):
+    return partitioned(table[["x"]], table.y, table.n, cuts=[1, len(table) // 2])
+
+
+def test_a_cells_cases_are_divided(tmp_path):
+    model = hb.CARTClassifier().fit(*on_dask(COUNTS))
+    assert (model.get_n_leaves(), model.chosen_params_["weight_kind"]) == (2, "counts")
+    assert_allclose(model.tree_.rows, [9000, 8100, 900], rtol=0.05)
+    COUNTS.to_csv(path := tmp_path / "counts.csv", index=False)
+    scores, n_others = TrainingFiles(hb.LabelledFile(path, "y", "n")).honest_score(model)
+    assert (scores.n_rows, scores.n_rows + n_others) == (pytest.approx(2500, rel=0.1), 10_000)
+
+
+def test_sampling_weights_give_the_tree_and_the_rows_that_they_do_in_memory():
+    table, model = noise(100), hb.CARTClassifier(prune=None, max_depth=3)
+    found, expected = model.learn(*on_dask(table)), model.learn(table[["x"]], table.y, table.n / 7)
+    assert_same_tree(found, expected)
+    assert_allclose(found.rows, expected.rows)
+
+
+def test_copies_are_held_out_together(tmp_path):
+    table = pd.concat([noise(80)] * 5, ignore_index=True)
+    assert not (hb.CARTClassifier(prune="rep").learn(*on_dask(table)[:2]).stats % 5).any()
+    table[["x", "y"]].to_csv(path := tmp_path / "copies.csv", index=False)
+    assert TrainingFiles(hb.LabelledFile(path, "y")).honest_score(hb.ID3Classifier()).scores.accuracy < 0.8
+
+
+def test_what_is_refused():
+    X, y, weights = on_dask(noise(40))
+    with pytest.raises(hb.HornbeamError, match="groups cannot run on Dask"):
+        hb.CARTClassifier().fit(X, y, groups=y)
+    with pytest.raises(hb.HornbeamError, match="With sampling weights, min_samples_leaf cannot run"):
+        hb.CARTClassifier(min_samples_leaf=5).fit(X, y, weights)
+    with pytest.raises(hb.HornbeamError, match="cannot run on a cluster"):
+        TrainingFiles(hb.LabelledFile("people.csv", "y", group="person"))
