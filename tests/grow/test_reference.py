@@ -56,6 +56,7 @@ def check_against_naive(name, seed, n_rows, kinds=None, **parameters):
         y = np.exp(y / 2) if name == "gamma" else y.map(lambda signal: rng.poisson(np.exp(signal / 2)) * 1.0)
     weights = [np.ones(n_rows), rng.integers(1, 4, n_rows) * 1.0, rng.uniform(0.2, 3, n_rows) + 0.3][rng.integers(3)]
     weights /= min(weights.mean(), 1)
+    learner.weight_kind = "counts"
     class_weight = np.ones(n_classes)
     if learner.classifies and rng.random() < 0.4:
         class_weight = rng.choice([0.5, 1, 3], n_classes)

@@ -39,6 +39,8 @@ def test_few_values_give_the_in_memory_tree_for_any_settings_and_partitions(seed
     if classes:
         model.set_params(class_weight=pick(None, None, "balanced"))
     columns = [y, *pick([], [], [pd.Series(rng.integers(4, size=n_rows))], [pd.Series(rng.random(n_rows))])]
+    if model.min_samples_leaf or model.missing == "fractional":  # on Dask, sizes can only count weight
+        model.set_params(weight_kind="counts")
     cuts = np.sort(rng.integers(n_rows + 1, size=rng.integers(7)))
     assert_same_tree(model.fit(*partitioned(X, *columns, cuts=cuts)).tree_, model.fit(X, *columns).tree_)
 
@@ -133,7 +135,8 @@ def test_alpha_is_chosen_on_a_seeded_hold_out_that_ignores_the_partitions():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.integers(5, size=(3000, 3)), columns=list("abc"))
     y = (X["a"] > 1) ^ (rng.random(3000) < 0.1)
-    one, other = (hb.CARTClassifier().fit(*partitioned(X, y, cuts=cuts)).tree_ for cuts in ([], [1, 700, 700, 2999]))
+    model = hb.CARTClassifier(prune=hb.CostComplexity(loss="error"))
+    one, other = (model.fit(*partitioned(X, y, cuts=cuts)).tree_ for cuts in ([], [1, 700, 700, 2999]))
     assert_same_tree(one, other)
     assert one.n_leaves == 2
     assert one.weight[0] == pytest.approx(2000, abs=100)
