@@ -63,8 +63,8 @@ def test_equal_weights_leave_the_lowest_of_tied_cuts(weight):
 
 
 def test_weights_count_towards_the_least_leaf():
-    assert classify([1, 2], [0, 1], [50, 50], min_samples_leaf=5).n_leaves == 2
-    assert classify([1, 2], [0, 1], [50, 4], min_samples_leaf=5).n_leaves == 1
+    assert classify([1, 2], [0, 1], [50, 50], min_samples_leaf=5, weight_kind="counts").n_leaves == 2
+    assert classify([1, 2], [0, 1], [50, 4], min_samples_leaf=5, weight_kind="counts").n_leaves == 1
 
 
 def test_class_weights_change_predictions_but_not_sizes():
