@@ -114,7 +114,7 @@ def test_intervals_rest_on_the_effective_sample_size():
 def test_wilsons_interval_under_sampling_weights():
     X, y, weights = np.zeros((18, 1)), [0] * 6 + [1] * 12, [4000] * 6 + [1000] * 12  # the effective size is 12
     model = hb.ID3Classifier(weight_kind="sampling").fit(X, y, weights)
-    assert hb.leaf_table(model, X, y, weights).select("low", "high").row(0) == pytest.approx(
+    assert hb.leaf_table(model, X, y, weights, of_class=0).select("low", "high").row(0) == pytest.approx(
         binomtest(8, 12).proportion_ci(method="wilson")
     )
 

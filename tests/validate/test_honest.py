@@ -12,7 +12,8 @@ def test_python_gives_the_commands_score(form):
     model = hb.C45Classifier()
     scores, n_others = hb.honest_score(model, form(X), y.to_list(), random_state=2)
     printed = run("fit", TABLES / "penguins.csv", "-t", "species", "-a", "c45", "--seed", 2).stdout
-    assert f"accuracy {scores.accuracy:.4f} on {scores.n_rows} unseen rows" in printed
+    assert f"accuracy {scores.accuracy:.4f}" in printed
+    assert f"{scores.n_rows} unseen rows" in printed
     assert n_others == 344 - scores.n_rows
     assert not hasattr(model, "tree_")
 
