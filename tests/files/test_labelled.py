@@ -29,7 +29,7 @@ def test_python_learns_scores_and_predicts_as_the_commands_do(file, tmp_path, ca
     said = run("fit", file.path, "-t", "y", "--weight", "n", "--validation", file.path, "-o", saved).stderr
     assert said.splitlines()[: len(remarks)] == remarks != []
     assert_same_tree(hb.load(saved), model.tree_)
-    assert f"{scores.accuracy:.4f} on 26 weighted" in run("evaluate", saved, file.path, "--weight", "n").stdout
+    assert f"{scores.log_loss:.4f} on 26 weighted" in run("evaluate", saved, file.path, "--weight", "n").stdout
     assert run("predict", saved, file.path).stdout == table.write_csv()
 
 

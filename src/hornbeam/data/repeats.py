@@ -1,12 +1,13 @@
 """Rows that repeat: finding them, and telling copies of one case from cases that are alike by chance."""
 
-from collections.abc import Iterable, Iterator
-
 import numpy as np
 
 from hornbeam.data.table import Sample
 
 HASH_FACTOR = np.uint64(0x9E37_79B9_7F4A_7C15)
+ROWS_A_BLOCK = 8192  # which stay in the cache for all the columns
+# These are hashed first, since one continuous column among them shows that no row repeats.
+FIRST_COLUMNS = 2
 # Fewer distinct rows than this could not fill ten folds.
 FEW_ROWS = 10
 # A column with no more values than this is discrete, even if each distinct row has a value of its own.
@@ -19,12 +20,10 @@ SHARE_FILLED = 0.5
 
 def find_cells(sample: Sample) -> np.ndarray | None:
     """A number for each row, which equal rows share, in order of appearance. None if no row repeats."""
-    columns = _all_columns(sample)
-    for count, hashes in enumerate(_running_hashes(columns), 1):
-        # One continuous column settles it, so look after 1, 2, 4, ... of them.
-        if (count.bit_count() == 1 or count == len(columns)) and _count_distinct(hashes) == len(sample):
-            return None
-    return in_order_of_appearance(hashes)
+    if _count_distinct(_hashes(_all_columns(sample)[:FIRST_COLUMNS])) == len(sample):
+        return None
+    hashes = row_hashes(sample)
+    return None if _count_distinct(hashes) == len(sample) else in_order_of_appearance(hashes)
 
 
 def find_copies(sample: Sample) -> np.ndarray | None:
@@ -34,8 +33,7 @@ def find_copies(sample: Sample) -> np.ndarray | None:
 
 
 def row_hashes(sample: Sample) -> np.ndarray:
-    *_, hashes = _running_hashes(_all_columns(sample))
-    return hashes
+    return _hashes(_all_columns(sample))
 
 
 def in_order_of_appearance(keys: np.ndarray) -> np.ndarray:
@@ -62,7 +60,7 @@ def is_coarse(sample: Sample, cells: np.ndarray | None) -> bool:
         filled *= _chance_of_a_match(column[rows])
         if filled == 0:
             return False
-    *_, hashes = _running_hashes(column[rows] for column in sample.table.columns)
+    hashes = _hashes([column[rows] for column in sample.table.columns])
     return filled >= SHARE_FILLED or _count_distinct(hashes) <= (1 - SHARE_ALIKE) * len(target)
 
 
@@ -78,15 +76,16 @@ def _all_columns(sample: Sample) -> list[np.ndarray]:
     return [*sample.table.columns, sample.target, *([sample.exposure] if len(sample.exposure) else [])]
 
 
-def _running_hashes(columns: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-    """Each row's hash so far, after every column. The array is reused."""
-    hashes = None
-    for column in columns:
-        values = np.add(column, 0.0, dtype=np.float64)  # -0.0 becomes 0.0
-        values[np.isnan(values)] = np.nan
-        hashes = np.zeros(len(values), np.uint64) if hashes is None else hashes
-        hashes ^= values.view(np.uint64)
-        yield mixed(hashes)
+def _hashes(columns: list[np.ndarray]) -> np.ndarray:
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for start in range(0, len(hashes), ROWS_A_BLOCK):
+        block = hashes[start : start + ROWS_A_BLOCK]
+        for column in columns:
+            values = np.add(column[start : start + ROWS_A_BLOCK], 0.0, dtype=np.float64)  # -0.0 becomes 0.0
+            values[np.isnan(values)] = np.nan
+            block ^= values.view(np.uint64)
+            mixed(block)
+    return hashes
 
 
 def _count_distinct(values: np.ndarray) -> int:
