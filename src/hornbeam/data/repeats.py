@@ -1,5 +1,7 @@
 """Rows that repeat: finding them, and telling copies of one case from cases that are alike by chance."""
 
+import math
+
 import numpy as np
 
 from hornbeam.data.table import Sample
@@ -38,8 +40,14 @@ def row_hashes(sample: Sample) -> np.ndarray:
 
 def in_order_of_appearance(keys: np.ndarray) -> np.ndarray:
     """The keys numbered from 0, in a way that does not depend on how they are spelt."""
-    _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[numbers]
+    order = np.argsort(keys)
+    ordered = keys[order]
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    first, is_first = np.minimum.reduceat(order, starts), np.zeros(len(keys), bool)
+    is_first[first] = True
+    numbers = np.empty(len(keys), np.intp)
+    numbers[order] = np.repeat(np.cumsum(is_first)[first] - 1, np.diff(starts, append=len(keys)))
+    return numbers
 
 
 def first_rows(numbers: np.ndarray) -> np.ndarray:
@@ -49,19 +57,16 @@ def first_rows(numbers: np.ndarray) -> np.ndarray:
 
 def is_coarse(sample: Sample, cells: np.ndarray | None) -> bool:
     """Whether rows could well repeat by chance. Only distinct rows are asked, so copies and weights do not sway it."""
-    rows = slice(None) if cells is None else first_rows(cells)
+    rows = np.arange(len(sample)) if cells is None else first_rows(cells)
     target = sample.target[rows]
     if len(target) < FEW_ROWS:
         return True
     if _count_distinct(target) > max(FEW_VALUES, len(target) / 2):
         return False
-    filled = float(len(target))
-    for column in sample.table.columns:
-        filled *= _chance_of_a_match(column[rows])
-        if filled == 0:
-            return False
-    hashes = _hashes([column[rows] for column in sample.table.columns])
-    return filled >= SHARE_FILLED or _count_distinct(hashes) <= (1 - SHARE_ALIKE) * len(target)
+    some = rows if len(rows) <= ROWS_A_BLOCK else np.random.default_rng(0).choice(rows, ROWS_A_BLOCK, replace=False)
+    if len(rows) * math.prod(_chance_of_a_match(column[some]) for column in sample.table.columns) >= SHARE_FILLED:
+        return True
+    return _count_distinct(_hashes(list(sample.table.columns))[rows]) <= (1 - SHARE_ALIKE) * len(rows)
 
 
 def mixed(hashes: np.ndarray) -> np.ndarray:
