@@ -251,9 +251,9 @@ class CART(Learner):
             n_classes = max(len(totals), 2)
             sizes = {
                 "min_samples_leaf": max(2.0, 2 * rows**0.25 // n_classes),
-                "min_samples_split": max(5.0, rows**0.5 // n_classes**2),
+                "min_samples_split": max(5.0, 2 * rows**0.5 // n_classes**2),
             }
-            return {"threshold": "round", "cut_penalty": 0.5} | sizes | penalty | given
+            return {"threshold": "round", "cut_penalty": 0.5 * self.classifies} | sizes | penalty | given
         if cross_validated:
             sizes = {"min_samples_split": 5.0} if self.classifies else {"min_samples_leaf": min(10.0, rows // 20)}
             return defaults | sizes | penalty | given

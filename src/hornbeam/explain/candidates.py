@@ -144,7 +144,8 @@ def _notes(rivals: Rivals, j: int, left: Summary, right: Summary, decrease: np.n
         is_mirror &= np.isclose(left.weight[tied], right.weight[best], rtol=SAME, atol=0)
         notes[tied[is_mirror]] = "the best, with sides swapped"
     notes[decrease > decrease[best] + leeway] = PASSED_OVER.get(int(found.kinds[j]), TOO_SMALL)
-    notes[np.minimum(left.weight, right.weight) < rivals.tree.settings.min_samples_leaf * (1 - SAME)] = TOO_SMALL
+    if not rivals.tree.has_sampling_weights:  # there the limit counts rows, which these sums do not
+        notes[np.minimum(left.weight, right.weight) < rivals.tree.settings.min_samples_leaf * (1 - SAME)] = TOO_SMALL
     notes[best] = found.obstacles[j] or (why_not_taken(rivals) if found.best == j else "best of this feature")
     return notes
 
