@@ -141,3 +141,48 @@ def test_a_comparison_does_not_leak():
     assert hb.compare(X, y, groups=person, models=models, cv=4, verbose=False)["accuracy"].max() < 0.75
     X, y = (each.repeat(5, axis=0) for each in coin_flips(80))
     assert hb.compare(X, y, models=models, cv=4, verbose=False)["accuracy"].max() < 0.75
+
+
+def test_a_row_that_makes_up_much_of_a_table_is_dealt_evenly_while_copies_stay_together():
+    X, y = coin_flips(300)
+    X, y = np.vstack([X, X, np.zeros((900, 2))]), np.concatenate([y, y, np.zeros(900, bool)])
+    for _, test in deal_folds(10, sample_of(X, y), 0):
+        assert 70 < (test.rows >= 600).sum() < 110
+        assert_array_equal(test.rows[test.rows < 300] + 300, test.rows[(test.rows >= 300) & (test.rows < 600)])
+
+
+def narrow(seed, n_rows, rate):
+    """Age and two yes-or-no columns, which say nothing of the class."""
+    rng = np.random.default_rng(seed)
+    return np.column_stack([rng.integers(18, 80, n_rows), rng.integers(2, size=(n_rows, 2))]), rng.random(n_rows) < rate
+
+
+def test_multiplied_rows_stay_together_in_a_coarse_table_too():
+    (X, y), (flips, sides) = narrow(0, 600, 0.06), narrow(1, 80, 0.5)
+    for X, y, times in [(X, y, np.where(y, 15, 1)), (flips[:, :1], sides, 5)]:
+        sample = sample_of(X.repeat(times, axis=0), y.repeat(times))
+        cells = find_cells(sample)
+        assert not any(set(cells[train.rows]) & set(cells[test.rows]) for train, test in deal_folds(10, sample, 0))
+
+
+def test_a_resampled_row_of_a_coarse_table_goes_whole():
+    X, y = narrow(2, 600, 0.5)
+    drawn = np.bincount(np.random.default_rng(0).integers(600, size=600), minlength=600)
+    sample = hb.CARTClassifier().encode(open_table(X[:, 1:]), y, drawn, None, None)
+    assert not any(set(train.rows) & set(test.rows) for train, test in deal_folds(10, sample, 0))
+
+
+@pytest.mark.parametrize("n_groups", [2, 3])
+def test_one_of_few_groups_is_held_out(n_groups):
+    X, y = coin_flips(120)
+    score = hb.honest_score(hb.C45Classifier(), X, y, groups=np.arange(120) % n_groups)
+    assert score.scores.n_rows == 120 / n_groups
+
+
+def test_the_kind_of_weight_does_not_hang_on_one_row():
+    rng = np.random.default_rng(0)
+    X, weights = rng.integers(5, size=(400, 3)), np.append(1, rng.integers(200, 3000, 399))
+    assert hb.C45Classifier().fit(X, rng.random(400) < 0.3, weights).chosen_params_["weight_kind"] == "sampling"
+    group, y = np.arange(10).repeat(4), np.resize([0, 1], 40)
+    counts = np.where((group < 4) == y, 140, 60)
+    assert hb.CARTClassifier().fit(group[1:, None], y[1:], counts[1:]).get_n_leaves() == 2

@@ -93,7 +93,7 @@ def test_at_every_node_the_chosen_row_is_the_trees_and_every_higher_score_has_a_
     weights = np.random.default_rng(seed).choice([0, 0.5, 1, 3], n_rows) if weighted else None
     tree = RECIPES[name].learn(X, y, weights)
     nodes = range(min(tree.n_nodes, 25))
-    for node, table in split_tables(tree, encode_sample(tree.schema, X, y, weights), nodes).items():
+    for node, table in split_tables(tree, tree.labelled(X, y, weights), nodes).items():
         notes = table["note"]
         assert not any("these rows" in note for note in notes)
         if tree.is_leaf[node]:

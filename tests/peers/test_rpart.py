@@ -133,7 +133,7 @@ def test_generated_tables_give_rparts_surrogates(rpart, seed):
 def test_a_tied_category_follows_the_side_that_is_heavier_where_both_columns_are_known():
     rows = [(0, "a")] * 8 + [(1, "b")] * 10 + [(1, "a"), (0, "b"), (0, "c"), (1, "c")] + [(0, None)] * 3
     X = pd.DataFrame(rows, columns=["x", "stand_in"])
-    model = hb.CARTClassifier(missing="surrogate", prune=None).fit(X, X["x"])
+    model = hb.CARTClassifier(missing="surrogate", prune=None).fit(X, X["x"].rename("y"))
     assert model.predict(pd.DataFrame({"x": np.nan, "stand_in": ["c", None]})).tolist() == [1, 0]
     assert "if missing, ask stand_in = a" in hb.to_text(model)
 

@@ -104,8 +104,8 @@ def test_under_thirty_rows_the_grown_tree_is_kept():
 @pytest.mark.parametrize("seed", range(4, 10))
 def test_pruning_a_pruned_tree_again_scores_its_own_subtrees(seed):
     case = Case(seed, n_rows=150)
-    once = case.fit("ccp")
-    twice = hb.prune_tree(once, "ccp", *case.training)
+    once = case.fit(hb.CostComplexity(rule="min"))
+    twice = hb.prune_tree(once, hb.CostComplexity(rule="min"), *case.training)
     assert leaves_of(twice) == leaves_of(once)
     assert twice.path.cv_error == pytest.approx(once.path.cv_error[once.path.chosen :])
 

@@ -203,7 +203,7 @@ def test_other_rows_are_not_taken_for_the_training_rows(classes):
     order = np.argsort(y.to_numpy(), kind="stable")
     own, other = order[::2], order[1::2]  # as many of each class
     model = (hb.CARTClassifier if classes else hb.CARTRegressor)(prune=None).fit(X.iloc[own], y.iloc[own])
-    for rows in [(X.iloc[other], y.iloc[other]), (X, y), (X.iloc[own], y.iloc[own], np.full(100, 2))]:
+    for rows in [(X.iloc[other], y.iloc[other]), (X, y), (X.iloc[own], y.iloc[own], np.resize([1, 2], 100))]:
         with pytest.raises(hb.HornbeamError, match="the 100 rows that the tree was grown on"):
             hb.prune_tree(model, "ccp", *rows)
     with pytest.raises(hb.HornbeamError, match="pass X_val and y_val"):

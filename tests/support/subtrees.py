@@ -28,7 +28,7 @@ class Case:
 
     def __init__(self, seed, learners=LEARNERS, n_rows=60, gaps=0.15, **params):
         self.learner, missing = learners[seed % len(learners)]
-        self.params = {"missing": missing, **params}
+        self.params = {"missing": missing, "weight_kind": "counts", **params}
         variant, rng = seed // len(learners), np.random.default_rng(seed)
         classes = 0 if self.learner is hb.CARTRegressor else int(rng.integers(2, 4))
         X, y = random_table(seed, n_rows + 40, classes=classes, gaps=gaps)

@@ -55,3 +55,9 @@ def test_rates_follow_the_new_exposure():
 def test_a_class_that_the_model_lacks_is_named_by_its_row():
     with pytest.raises(HornbeamError, match="row 1"):
         hb.refit(hb.ID3Classifier().fit([[1], [2]], ["a", "b"]), [[1], [2]], ["a", "c"])
+
+
+def test_the_event_stays_though_the_new_rows_make_it_the_commoner_class(tmp_path):
+    model = hb.ID3Classifier().fit([[1], [2], [2]], ["bad", "good", "good"])
+    hb.save(hb.refit(model, [[1], [1], [2]], ["bad", "bad", "good"]), tmp_path / "model.json")
+    assert hb.to_text(hb.load(tmp_path / "model.json")).startswith("[0] y  (bad: 67%")

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 from hornbeam.cli.arguments import DataFile, FileOptions, flag
-from hornbeam.cli.console import say, working
-from hornbeam.cli.figures import print_columns
+from hornbeam.cli.console import note, say, working
+from hornbeam.cli.figures import print_columns, weight_kind_notes
 from hornbeam.cli.recipe import Costs, Event, KindOfWeight, decision_parameters
 from hornbeam.cli.targets import TargetOptions
 from hornbeam.data.wording import printable
@@ -60,6 +60,7 @@ def compare(
             for each in configurations
         }
         columns = folded.run(learners)
+    note(*weight_kind_notes(weight_kind, folded.sample.weight_kind))
     print_columns(as_frame("polars", columns))
     measure = f"the mean {scoring}" if scoring else folded.judge.measure
     say(f"\nscore is {measure} over {len(folded.folds)} folds; n_leaves and seconds are those of one fit.")

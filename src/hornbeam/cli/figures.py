@@ -13,6 +13,15 @@ from hornbeam.validate.scores import ClassScores, RegressionScores, TreeScores
 
 WITHOUT_UNITS = ("share", "lift")
 SMALL_SHARES = ("rate", "share")
+WEIGHTS_TAKEN = {
+    "counts": "counts, so a row stands for that many rows; --weight-kind sampling",
+    "sampling": "sampling weights, so only their ratios matter; --weight-kind counts",
+}
+
+
+def weight_kind_notes(asked: str | None, taken: str) -> list[str]:
+    was_guessed = asked in (None, "auto") and taken in WEIGHTS_TAKEN
+    return [f"Took the weights as {WEIGHTS_TAKEN[taken]} overrides."] if was_guessed else []
 
 
 def scores_text(scores: TreeScores, tree: Tree) -> str:

@@ -15,7 +15,7 @@ from hornbeam.algorithms import ALGORITHMS, Learner
 from hornbeam.cli.arguments import DataFile, FileOptions
 from hornbeam.cli.console import note, say, working
 from hornbeam.cli.distributed import ClusterOptions, MaxBins
-from hornbeam.cli.figures import scores_text
+from hornbeam.cli.figures import scores_text, weight_kind_notes
 from hornbeam.cli.recipe import GrowthOptions, PruningOptions, make_learner
 from hornbeam.cli.targets import TargetOptions
 from hornbeam.data.labelled_rows import TrainingRows
@@ -41,10 +41,6 @@ EXAMPLES = (
 NOT_MODELS = (".svg", ".png", ".html", ".csv", ".tsv", ".gz", ".xlsx", ".parquet", ".arff")
 MOST_LINES_IN_A_TERMINAL = 100
 ROWS_FOR_A_STEADY_SCORE = 30
-WEIGHTS_TAKEN = {
-    "counts": "counts, so a row stands for that many rows; --weight-kind sampling",
-    "sampling": "sampling weights, so only their ratios matter; --weight-kind counts",
-}
 
 Fitted = tuple[Tree, Callable[[], HonestScore]]  # a tree, and the way to its score
 
@@ -88,8 +84,7 @@ def fit(
     with cluster.connected(growth.n_jobs) if on_cluster else nullcontext():
         with working("Fitting", ends_cleanly=on_cluster):
             tree, score = learn(training, checks, goal, growth, pruning)
-        if growth.weight_kind in (None, "auto") and tree.settings.weight_kind in WEIGHTS_TAKEN:
-            note(f"Took the weights as {WEIGHTS_TAKEN[tree.settings.weight_kind]} overrides.")
+        note(*weight_kind_notes(growth.weight_kind, tree.settings.weight_kind))
         if output:
             save(tree, output)
         _print_tree(tree)

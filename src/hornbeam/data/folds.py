@@ -64,6 +64,8 @@ def deal_folds(cv: Any, sample: Sample, seed: int) -> list[Fold]:
 
 def held_fold(sample: Sample, n_parts: int, seed: int) -> Fold | None:
     """With one part in `n_parts` to test on. None if there are too few rows or groups."""
+    if len(sample.groups):
+        n_parts = min(n_parts, len(np.unique(sample.groups)))
     return next(iter(_dealt_folds(sample, n_parts, range(n_parts - 1, n_parts), seed)), None)
 
 

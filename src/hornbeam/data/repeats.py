@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hornbeam.data.table import Sample
+from hornbeam.data.table import Sample, group_by
 
 HASH_FACTOR = np.uint64(0x9E37_79B9_7F4A_7C15)
 ROWS_A_BLOCK = 8192  # which stay in the cache for all the columns
@@ -18,6 +18,10 @@ FEW_VALUES = 20
 SHARE_ALIKE = 0.1
 # or if they fill this share of the cells that its columns span.
 SHARE_FILLED = 0.5
+# Rows were multiplied if their counts share a factor, and this share of them occur just that often.
+SHARE_SINGLE = 0.4
+# A row that repeats more often than both of these is a common case, such as an idle account. It would swamp a fold.
+MOST_COPIES, MOST_COPIES_SHARE = 100, 0.05
 
 
 def find_cells(sample: Sample) -> np.ndarray | None:
@@ -31,7 +35,10 @@ def find_cells(sample: Sample) -> np.ndarray | None:
 def find_copies(sample: Sample) -> np.ndarray | None:
     """As `find_cells`, but also None if the rows that repeat may well do so by chance."""
     cells = find_cells(sample)
-    return None if cells is None or is_coarse(sample, cells) else cells
+    if cells is None or are_cases(sample, cells):
+        return None
+    is_common = np.bincount(cells)[cells] > max(MOST_COPIES, MOST_COPIES_SHARE * len(cells))
+    return in_order_of_appearance(np.where(is_common, ~np.arange(len(cells)), cells)) if is_common.any() else cells
 
 
 def row_hashes(sample: Sample) -> np.ndarray:
@@ -53,6 +60,26 @@ def in_order_of_appearance(keys: np.ndarray) -> np.ndarray:
 def first_rows(numbers: np.ndarray) -> np.ndarray:
     """Where each number first stands, if they are in order of appearance."""
     return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+
+
+def are_cases(sample: Sample, cells: np.ndarray | None) -> bool:
+    """Whether the repeats, be they equal rows or counts, are separate cases."""
+    return is_coarse(sample, cells) and not _is_multiplied(sample, cells)
+
+
+def _is_multiplied(sample: Sample, cells: np.ndarray | None) -> bool:
+    """Whether all of a target value's rows were repeated the same number of times, as by oversampling or a join."""
+    cells = np.arange(len(sample)) if cells is None else cells
+    rows, counts = first_rows(cells), np.bincount(cells, sample.row_weights()).round().clip(1, 2**53).astype(np.int64)
+    by_target = [counts[places] for _, places in group_by(sample.target[rows])]
+    multiplied = [
+        len(own) >= FEW_ROWS and (factor := np.gcd.reduce(own)) > 1 and (own == factor).mean() >= SHARE_SINGLE
+        for own in by_target
+    ]
+    if not all(multiplied):
+        return any(multiplied)
+    # A cross-table may hold round counts, but it has most of its targets in each of its cells.
+    return _count_distinct(_hashes(list(sample.table.columns))[rows]) > (1 - SHARE_SINGLE) * len(rows)
 
 
 def is_coarse(sample: Sample, cells: np.ndarray | None) -> bool:

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from hornbeam.data.repeats import find_cells, is_coarse
+from hornbeam.data.repeats import are_cases, find_cells, is_coarse
 from hornbeam.data.table import NO_WEIGHTS, Sample, WeightKind
 from hornbeam.data.task import are_whole
 
 # Whole weights from 1 up, with no greater mean than this, are what resampling leaves.
 MEAN_OF_RESAMPLING = 5.0
+# A cross-table leaves out its empty cells, and counts of rare cells are often 1.
+SHARE_LISTED_EQUALLY, SHARE_OF_ONES = 0.4, 0.05
 
 
 def weighed(sample: Sample, kind: WeightKind) -> Sample:
@@ -33,7 +35,8 @@ def counts_cases(sample: Sample) -> bool:
     """Whether the weights count independent cases, which may be parted, and not copies of one."""
     if sample.weight_kind != "counts" or not len(sample.weights) or len(sample.groups):
         return False
-    return is_coarse(sample, find_cells(sample))
+    is_resampled = sample.given_rows is not None and sample.weights.mean() <= MEAN_OF_RESAMPLING  # some weighed 0
+    return not is_resampled and are_cases(sample, find_cells(sample))
 
 
 def _likely_kind(sample: Sample) -> WeightKind:
@@ -44,5 +47,7 @@ def _likely_kind(sample: Sample) -> WeightKind:
         return "counts"
     cells = find_cells(sample)
     # A cross-table lists each cell once or, less a column, equally often. A survey's respondents repeat unevenly.
-    is_cross_table = cells is None or np.ptp(np.bincount(cells)) == 0
-    return "counts" if (is_cross_table or weights.min() == 1) and is_coarse(sample, cells) else "sampling"
+    listings = np.ones(1) if cells is None else np.bincount(cells)
+    is_cross_table = (listings == listings.max()).mean() >= SHARE_LISTED_EQUALLY
+    has_ones = (weights == 1).mean() >= SHARE_OF_ONES
+    return "counts" if (is_cross_table or has_ones) and is_coarse(sample, cells) else "sampling"

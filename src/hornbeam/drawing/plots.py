@@ -37,6 +37,7 @@ def plot_pruning(model: Any, ax: Any = None) -> Any:
         ax.axhline((errors + bars)[errors.argmin()], color=BLUE, linestyle=":", label="least loss + 1 standard error")
     if path.chosen is not None:
         size, alpha = count_text(leaves[path.chosen], "leaf", "leaves"), path.alpha[path.chosen]
+        size += f", cut to {tree.n_leaves:,} by max_leaf_nodes" * bool(tree.n_leaves < leaves[path.chosen])
         point = leaves[path.chosen], (path.cv_error or path.cost)[path.chosen]
         ax.plot(*point, "D", color=ORANGE, markeredgecolor="black", zorder=3, label=f"chosen: {size}, α = {alpha:.3g}")
     _count_axis(ax, int(leaves.max()))

@@ -26,8 +26,8 @@ IDENTIFIER_NAME = re.compile(
     r"|(?i:^(?:row|record|line|case|obs|serial|seq|customer|cust|client|account|member|patient|policy|loan|order|user)"
     r"[\W_]?(?:id|number|num|nr|no\.?|names?|index)$|^unnamed: 0$)"
 )
-# Endings that words such as "paid" and "LIPID" have too, so that the values must also mostly be consecutive.
-COUNTER_NAME = re.compile(r"(?i:(?:id|number|num|nr|no\.?|index|key)$)")
+# Endings that words such as "unpaid" and "LIPID" have too, so that the values must also mostly be consecutive.
+COUNTER_NAME = re.compile(r"(?:ID|\w{4}id|(?i:number|num|nr|no\.?|index|key|^obs))$")
 
 
 def read_training(

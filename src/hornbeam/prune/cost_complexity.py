@@ -13,7 +13,7 @@ from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError, check_choice
 from hornbeam.prune.leaf_limit import cheapest_within
 from hornbeam.prune.pruner import Evidence, Pruner, Verdict
-from hornbeam.prune.subtrees import Scores, Subtrees
+from hornbeam.prune.subtrees import HeldOutScores, Subtrees
 from hornbeam.prune.weakest_link import Sequence
 from hornbeam.tree.settings import PruningPath, Risk
 from hornbeam.tree.sums import leaf_sums
@@ -114,7 +114,7 @@ class CostComplexity(Pruner):
         g = np.maximum(risk - below, 0.0) / np.maximum(n_leaves - 1, 1)
         return Verdict(replace(tree, path=path), cut, risk + alpha, below + alpha * n_leaves, {"g": g})
 
-    def _held_out_scores(self, subtrees: Subtrees, evidence: Evidence) -> list[Scores] | None:
+    def _held_out_scores(self, subtrees: Subtrees, evidence: Evidence) -> list[HeldOutScores] | None:
         """None if there are too few rows to tell."""
         loss = self.loss or "error"
         if evidence.validation is not None:

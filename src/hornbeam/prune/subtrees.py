@@ -22,7 +22,7 @@ LEAST_NATS = 2.0
 OUTLIER_SHARE = 0.01
 
 
-class Scores(NamedTuple):
+class HeldOutScores(NamedTuple):
     """By subtree."""
 
     loss: np.ndarray  # the mean over the held-out rows
@@ -40,7 +40,7 @@ class Subtrees:
         self.risks = self._risks(tree, self._tried)
         self.sequences = [weakest_links(tree, risks) for risks in self.risks]
 
-    def on_validation(self, rows: Sample | RemoteRows, kind: str) -> list[Scores]:
+    def on_validation(self, rows: Sample | RemoteRows, kind: str) -> list[HeldOutScores]:
         loss = self._held_out_loss(kind)
         losses = held_out_losses(self.tree, rows, self._tried, loss)
         totals = [
@@ -49,7 +49,7 @@ class Subtrees:
         ]
         return [self._scores(sums, losses.weight, loss.unit) for sums in totals]
 
-    def on_folds(self, regrow: Regrow, folds: list[Fold], kind: str, unpruned: Tree | None) -> list[Scores]:
+    def on_folds(self, regrow: Regrow, folds: list[Fold], kind: str, unpruned: Tree | None) -> list[HeldOutScores]:
         """`unpruned` is as in `Evidence`."""
         loss = self._held_out_loss(kind)
         if unpruned is None:
@@ -70,7 +70,7 @@ class Subtrees:
         by_amount = np.split(np.maximum(np.sum(sums, axis=0), 0.0), np.cumsum(list(map(len, alphas)))[:-1])
         return [self._scores(own, sum(weights), loss.unit) for own in by_amount]
 
-    def choose(self, scores: list[Scores], rule: str) -> tuple[int, int]:
+    def choose(self, scores: list[HeldOutScores], rule: str) -> tuple[int, int]:
         """The place of the amount of smoothing, and of the subtree in its sequence."""
         loss, standard_error, nats = map(np.concatenate, zip(*scores, strict=True))
         sizes = [sequence.n_leaves for sequence in self.sequences]
@@ -100,11 +100,13 @@ class Subtrees:
             return np.tile(summary.impurity / rows, (len(tried.values), 1))
         return self.tree.objective.training_losses(summary, tried, self._training_loss) / rows
 
-    def _scores(self, sums: np.ndarray, weight: float, unit: float) -> Scores:
+    def _scores(self, sums: np.ndarray, weight: float, unit: float) -> HeldOutScores:
         total, weight = sums[:, LOSS], max(weight, 1e-300)
         squares = sums[:, SQUARE] - total * total / weight
         spread = np.sqrt(np.where(squares > TIE * sums[:, SQUARE], squares, 0.0))
-        return Scores(unit * total / weight, unit * spread / weight, self.tree.objective.log_losses(sums, weight))
+        return HeldOutScores(
+            unit * total / weight, unit * spread / weight, self.tree.objective.log_losses(sums, weight)
+        )
 
     def _held_out_loss(self, kind: str) -> Loss:
         tree = self.tree

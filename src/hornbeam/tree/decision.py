@@ -25,6 +25,7 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     tie_winner: Count | None = None  # the event, if one was named; after it, ties go to the first class
     costs: tuple[Cost, ...] = ()  # by actual class, of predicting any other
     pair_costs: tuple[tuple[Count, Count, Cost], ...] = ()  # (actual, predicted, cost), where that differs
+    event: Count | None = None  # one that was not named, once new counts no longer show it to be the rarer
 
     @property
     def has_costs(self) -> bool:
@@ -83,7 +84,9 @@ def decision_for(classes: tuple[Value, ...], event: Any, costs: Any) -> Decision
             pairs.append((_index(classes, key[0], "costs"), _index(classes, key[1], "costs"), cost))
         else:
             by_actual[_index(classes, key, "costs")] = cost
-    decision = Decision(winner, tuple(by_actual) if set(by_actual) != {1} else (), tuple(sorted(pairs)))
+    decision = Decision(
+        winner, costs=tuple(by_actual) if set(by_actual) != {1} else (), pair_costs=tuple(sorted(pairs))
+    )
     if decision.has_costs and not decision.matrix(len(classes)).any():
         raise HornbeamError("costs makes every mistake free.")
     return decision

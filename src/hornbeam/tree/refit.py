@@ -35,7 +35,12 @@ def refit(model: Any, X: Any, y: Any, sample_weight: Any = None, *, exposure: An
     if np.isnan(tree.objective.best_values(summary.weight[:1], summary.stats[:1])).any():
         raise HornbeamError("These rows have no exposure or class weight between them, so nothing can be estimated.")
     settings = structs.replace(tree.settings, weight_kind=sample.weight_kind)
-    return replace(tree, settings=settings).recounted(summary).counting(sample)
+    refitted = replace(tree, settings=settings).recounted(summary).counting(sample)
+    return (
+        refitted
+        if refitted.event == tree.event
+        else refitted.deciding(structs.replace(tree.decision, event=tree.event))
+    )
 
 
 def recount(tree: Tree, sample: Sample) -> Summary:

@@ -129,7 +129,7 @@ class Tree:
         """The index of the class of interest: the one that was named, or else the rarer of two."""
         if self.decision.tie_winner is not None or len(self.schema.classes or ()) != 2:
             return self.decision.tie_winner
-        return int(self.stats[0, 1] <= self.stats[0, 0])
+        return int(self.stats[0, 1] <= self.stats[0, 0]) if self.decision.event is None else self.decision.event
 
     @cached_property
     def objective(self) -> Objective:

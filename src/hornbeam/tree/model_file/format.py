@@ -14,11 +14,11 @@ VERSION = 2
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e301)]
 
 
-class Part(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+class SavedPart(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     pass
 
 
-class SavedSplit(Part):
+class SavedSplit(SavedPart):
     kind: Literal["cut", "groups", "linear"]
     feature: Count
     cuts: tuple[float | None, ...] = ()  # null is minus infinity
@@ -33,7 +33,7 @@ class SavedSplit(Part):
         return len(self.groups) + len(self.cuts) + (self.kind != "groups")
 
 
-class SavedNode(Part):
+class SavedNode(SavedPart):
     weight: Amount
     stats: tuple[float, ...]
     impurity: Amount = 0.0

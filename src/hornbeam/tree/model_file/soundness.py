@@ -35,7 +35,7 @@ def check_header(model: SavedModel) -> None:
     require(schema.exposure is None or OBJECTIVES[settings.criterion].takes_exposure, "its criterion takes no exposure")
     decision, n_classes = model.decision, len(classes or ())
     named = [label for pair in decision.pair_costs for label in pair[:2]]
-    named += [] if decision.tie_winner is None else [decision.tie_winner]
+    named += [label for label in (decision.tie_winner, decision.event) if label is not None]
     require(
         max(named, default=-1) < n_classes and len(decision.costs) in (0, n_classes), "it decides among other classes"
     )

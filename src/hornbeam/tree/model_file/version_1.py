@@ -14,16 +14,16 @@ from hornbeam.tree.model_file.format import (
     VERSION,
     Amount,
     Header,
-    Part,
     SavedModel,
     SavedNode,
+    SavedPart,
     SavedSplit,
     require,
 )
 from hornbeam.tree.settings import Count, PruningPath, Settings
 
 
-class SplitV1(Part):
+class SplitV1(SavedPart):
     kind: Literal["cut", "subset", "equals", "multiway", "present", "linear"]
     feature: Count
     threshold: float | None = 0.0
@@ -32,7 +32,7 @@ class SplitV1(Part):
     score: float = 0.0
 
 
-class NodeV1(Part):
+class NodeV1(SavedPart):
     weight: Amount
     stats: tuple[float, ...]
     impurity: Amount = 0.0
