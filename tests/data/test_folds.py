@@ -159,8 +159,8 @@ def narrow(seed, n_rows, rate):
 
 def test_multiplied_rows_stay_together_in_a_coarse_table_too():
     (X, y), (flips, sides) = narrow(0, 600, 0.06), narrow(1, 80, 0.5)
-    for X, y, times in [(X, y, np.where(y, 15, 1)), (flips[:, :1], sides, 5)]:
-        sample = sample_of(X.repeat(times, axis=0), y.repeat(times))
+    for rows, labels, times in [(X, y, np.where(y, 15, 1)), (flips[:, :1], sides, 5)]:
+        sample = sample_of(rows.repeat(times, axis=0), labels.repeat(times))
         cells = find_cells(sample)
         assert not any(set(cells[train.rows]) & set(cells[test.rows]) for train, test in deal_folds(10, sample, 0))
 

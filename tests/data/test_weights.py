@@ -152,3 +152,12 @@ def test_a_comparison_of_counts_is_that_of_their_repeated_rows():
     options = {"models": {"id3": hb.ID3Classifier()}, "cv": 3, "verbose": False}
     found, expected = hb.compare(X, y, counts, **options), hb.compare(X.repeat(counts, 0), y.repeat(counts), **options)
     assert_allclose(*(table.select("score", "se", "accuracy", "auc") for table in (found, expected)))
+
+
+def test_the_events_true_count_stands_beside_its_weighted_rate(tmp_path):
+    X, y = [[0]] * 4 + [[1]] * 4, ["bad", "good", "good", "good", "bad", "bad", "good", "good"]
+    model = hb.CARTClassifier(prune=None, weight_kind="sampling", event="bad")
+    hb.save(model.fit(X, y, [3, 1, 1, 1, 4, 4, 1, 1]), tmp_path / "m")
+    text = hb.to_text(hb.load(tmp_path / "m"))
+    assert "bad: 50% weighted, 1 of 4 rows" in text
+    assert "bad: 80% weighted, 2 of 4 rows" in text

@@ -60,6 +60,7 @@ class Sample:
     exposure: np.ndarray = field(default_factory=lambda: NO_WEIGHTS)  # empty when every row has one unit
     groups: np.ndarray = field(default_factory=lambda: NO_WEIGHTS)  # rows of one number stay in one fold; or empty
     weight_kind: WeightKind = "auto"  # which stays so if no weights were given
+    shares: np.ndarray | None = None  # of a node's fractional rows, whose weights include them
 
     def __len__(self) -> int:
         return len(self.target)

@@ -84,7 +84,7 @@ def _rows_at(tree: Tree, sample: Sample, nodes: list[int]) -> Iterator[tuple[int
     for node, (rows, shares) in rows_reaching(tree, sample.table.matrix(), nodes).items():
         part = sample.take(rows)
         if (shares != 1).any():
-            part = replace(part, weights=shares * part.row_weights())
+            part = replace(part, weights=shares * part.row_weights(), shares=shares)
         yield node, part
 
 

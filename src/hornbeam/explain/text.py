@@ -80,9 +80,8 @@ def _is_weighted(tree: Tree) -> bool:
 
 
 def event_rows_text(tree: Tree, node: int) -> str:
-    """The true count. Sampling weights leave only that of all the node's rows."""
-    rows, counts = count_text(tree.rows.item(node)), tree.event_figures.get("event_rows")
-    return rows if counts is None else f"{rows_text(counts.item(node))} of {rows}"
+    """The true count, whatever the rows weigh."""
+    return f"{rows_text(tree.event_figures['event_rows'].item(node))} of {count_text(tree.rows.item(node))}"
 
 
 def standing_texts(tree: Tree, node: int) -> list[str]:

@@ -49,7 +49,7 @@ class Tree:
 
     path: PruningPath | None = None  # the table from which cost-complexity pruning chose
     frame_library: str = "polars"  # in which tables about the tree come back
-    sampled_rows: np.ndarray | None = None  # each node's rows, where sampling weights make them differ from its weight
+    sampled_rows: np.ndarray | None = None  # under sampling weights: each node's rows, of each class or in one column
 
     def __post_init__(self) -> None:
         figures = {name: read_only(getattr(self, name), np.float64) for name in ("stats", "impurity", "values")}
@@ -72,10 +72,10 @@ class Tree:
         """The weight of each node's training rows. Sampling weights are scaled to a mean of 1."""
         return self.routes.weight
 
-    @property
+    @cached_property
     def rows(self) -> np.ndarray:
         """The count of each node's training rows that outputs show."""
-        return self.weight if self.sampled_rows is None else self.sampled_rows
+        return self.weight if self.sampled_rows is None else read_only(self.sampled_rows.sum(axis=1))
 
     @property
     def n_nodes(self) -> int:
@@ -203,8 +203,8 @@ class Tree:
         if self.event is None:
             return {}
         rate = ratio(self.stats[:, self.event], self.weight)
-        count = {} if self.has_sampling_weights else {"event_rows": self.stats[:, self.event]}
-        figures = {"event_probability": self.shown_values[:, self.event], "rate": rate, **count}
+        counts = (self.stats if self.sampled_rows is None else self.sampled_rows)[:, self.event]
+        figures = {"event_probability": self.shown_values[:, self.event], "rate": rate, "event_rows": counts}
         return {name: read_only(values) for name, values in (figures | {"lift": ratio(rate, rate[0])}).items()}
 
     def knows(self, nodes: Any, summary: Summary) -> bool:
@@ -236,10 +236,10 @@ class Tree:
         return replace(self, sampled_rows=self.count_rows(sample))
 
     def count_rows(self, sample: Sample) -> np.ndarray:
-        """How many of the rows reach each node, whatever they weigh."""
-        counts = np.zeros(self.n_nodes)
-        for _, nodes, shares in self.visits(sample.table.matrix()):
-            counts += np.bincount(nodes, shares, self.n_nodes)
+        """How many of the rows, of each class or in all, reach each node, whatever they weigh."""
+        counts, columns = np.zeros(self.values.shape), (sample.target * self.is_classifier).astype(np.intp)
+        for rows, nodes, shares in self.visits(sample.table.matrix()):
+            np.add.at(counts, (nodes, columns[rows]), shares)
         return counts
 
     def deciding(self, decision: Decision) -> "Tree":

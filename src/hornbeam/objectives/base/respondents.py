@@ -102,7 +102,8 @@ class RespondentCriterion(Criterion, Wrapped):
 def counting_respondents(criterion: Criterion, sample: Sample) -> tuple[Criterion, Labels]:
     """The criterion for a sample with sampling weights, and the labels that it reads."""
     has_exposure = len(sample.exposure) > 0
-    carried = sample.exposure if has_exposure else 1 / np.maximum(sample.weights, 1e-300)
+    sizes = 1.0 if sample.shares is None else sample.shares
+    carried = sample.exposure if has_exposure else sizes / np.maximum(sample.weights, 1e-300)
     return RespondentCriterion(criterion, has_exposure), Labels(sample.target, carried)
 
 

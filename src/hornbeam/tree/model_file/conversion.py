@@ -27,7 +27,7 @@ def to_saved(tree: Tree) -> SavedModel:
             weight, tuple(stats), impurity, () if is_plain[len(nodes)] else tree.values[len(nodes)].tolist()
         )
         if tree.sampled_rows is not None:
-            node.rows = tree.sampled_rows.item(len(nodes))
+            node.rows = tree.sampled_rows[len(nodes)].tolist()
         if n_children:
             node.splits = _saved_split(own, items), *surrogates[first : first + count]
             node.missing = None if missing == EVERY_BRANCH else missing
@@ -63,8 +63,10 @@ def to_tree(model: SavedModel) -> Tree:
     for number, node in enumerate(model.nodes):
         if node.values:
             values[number] = node.values
-    rows = [node.rows for node in model.nodes if node.rows is not None]
-    require(len(rows) in (0, len(model.nodes)), "only some of its nodes have rows")
+    rows = [node.rows for node in model.nodes if len(node.rows) == objective.n_values]
+    require(
+        len(rows) == len(model.nodes) or not any(node.rows for node in model.nodes), "only some of its nodes have rows"
+    )
     sampled_rows = np.array(rows) if rows else None
     tree = Tree(
         model.schema,

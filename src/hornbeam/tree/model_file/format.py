@@ -41,7 +41,7 @@ class SavedNode(SavedPart):
     splits: tuple[SavedSplit, ...] = ()  # its own, and then its surrogates
     missing: Count | None = None  # null is every branch
     unlisted: Count | None = None  # null is as `missing`
-    rows: Amount | None = None  # only under sampling weights
+    rows: tuple[Amount, ...] = ()  # only under sampling weights
 
 
 class Header(msgspec.Struct):
