@@ -74,11 +74,11 @@ def _total_leaves(
 ) -> None:
     """A node is a leaf from the alpha at which it goes until its parent does. `goes_at` becomes places in `alphas`."""
     for node in range(len(nodes)):
-        first, count = 0, len(alphas) if goes_at[node] > 0 else 0
+        first, count, needed = 0, len(alphas) if goes_at[node] > 0 else 0, goes_at[node] / (1 + SAME_ALPHA / 2)
         while count:
-            half = count // 2
-            is_kept = alphas[first + half] * (1 + SAME_ALPHA / 2) < goes_at[node]
-            first, count = (first + half + 1, count - half - 1) if is_kept else (first, half)
+            half = (count + 1) >> 1
+            first += half * int(alphas[np.uint64(first + half - 1)] < needed)
+            count = min(count - half, len(alphas) - first)
         goes_at[node] = first
         stop = int(goes_at[nodes[node]["parent"]]) if node else len(alphas)
         for k in range(values.shape[1] if first < stop else 0):

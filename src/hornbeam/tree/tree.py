@@ -22,6 +22,7 @@ from hornbeam.tree.decision import Decision
 from hornbeam.tree.estimates import estimate, smoothed_values
 from hornbeam.tree.routing import blend, descend, item_range, shortcuts, visits
 from hornbeam.tree.settings import PruningPath, Settings
+from hornbeam.tree.sums import leaf_sums
 
 PROBABILITY_DECIMALS = 12
 SAME_COUNT = 1e-9  # figures this close, for their size, differ only by rounding
@@ -237,9 +238,15 @@ class Tree:
 
     def count_rows(self, sample: Sample) -> np.ndarray:
         """How many of the rows, of each class or in all, reach each node, whatever they weigh."""
-        counts, columns = np.zeros(self.values.shape), (sample.target * self.is_classifier).astype(np.intp)
-        for rows, nodes, shares in self.visits(sample.table.matrix()):
-            np.add.at(counts, (nodes, columns[rows]), shares)
+        width, matrix = self.values.shape[1], sample.table.matrix()
+        columns = (sample.target * self.is_classifier).astype(np.intp)
+        ends, is_spread = descend(self.routes, self._shortcuts, matrix, 0, len(matrix))
+        if not is_spread:
+            at_leaves = np.bincount(ends.astype(np.intp) * width + columns, minlength=self.values.size)
+            return np.column_stack([leaf_sums(self.nodes, at_leaves[k::width]) for k in range(width)])
+        counts = np.zeros(self.values.shape)
+        for rows, nodes, shares in self.visits(matrix):
+            np.add.at(counts.ravel(), nodes * width + columns[rows], shares)
         return counts
 
     def deciding(self, decision: Decision) -> "Tree":

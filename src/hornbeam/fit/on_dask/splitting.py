@@ -13,6 +13,7 @@ from hornbeam.grow.level import tolerance
 from hornbeam.grow.parameters import Parameters
 from hornbeam.grow.search.best_splits import OUT_OF_REACH, FeatureRows, search_feature
 from hornbeam.grow.search.candidate import CUT, EQUALS, NO_GAIN, SUBSET
+from hornbeam.grow.search.chance import cut_unit
 from hornbeam.grow.search.selection import select
 from hornbeam.grow.search.tally import Tally, start_tally
 from hornbeam.objectives.base.criterion import NodeRows, add
@@ -61,7 +62,8 @@ def search_histograms(
             known = FeatureRows(setup.info[feature], NodeRows(nothing, nothing, nothing), request.shifts[:0], bins)
             candidate = candidates[index, feature]
             candidate["gain"] = NO_GAIN
-            search_feature(tally, parameters, node, setup.criterion.n_sums(), known, None, floor, candidate)
+            unit = cut_unit(tally, parameters, node)
+            search_feature(tally, parameters, node, setup.criterion.n_sums(), known, None, unit, floor, candidate)
         winners[index]["feature"], winners[index]["score"] = select(candidates[index], setup.info, node, parameters)
 
 

@@ -10,7 +10,7 @@ from hornbeam.grow.columns.prepare import SORTED, Columns
 from hornbeam.grow.level import Level, rows_of, tolerance
 from hornbeam.grow.parameters import ANY_SUBSET, BEST_GAIN, BRANCH_EACH, JUST_UNDER, RELEASE_8, Parameters
 from hornbeam.grow.search.candidate import CUT, EQUALS, MULTIWAY, NO_CUT, NO_GAIN, PRESENT, SUBSET
-from hornbeam.grow.search.chance import category_discount, cut_charge
+from hornbeam.grow.search.chance import category_discount, chance_gain, cut_unit
 from hornbeam.grow.search.cuts import best_cut, count_cuts, tally_gaps
 from hornbeam.grow.search.groups import (
     PREFIXES,
@@ -74,7 +74,7 @@ def search(
         if scan is not None:
             tally.criterion.rank_rows(rows, scan.own)
         floor = -OUT_OF_REACH * tolerance(node)
-        is_perfect = False
+        is_perfect, unit = False, cut_unit(tally, parameters, node)
         for feature in range(features[0], features[1]):
             column, candidate = columns.info[feature], candidates[index, feature]
             entries, bins = level.rows.entries[feature, start:stop], no_bins
@@ -89,7 +89,7 @@ def search(
             candidate["gain"] = NO_GAIN
             if allowed[node["context"], feature] and not is_perfect:
                 known = FeatureRows(column, rows, entries, bins)
-                search_feature(tally, parameters, node, level.stats.shape[1], known, scan, floor, candidate)
+                search_feature(tally, parameters, node, level.stats.shape[1], known, scan, unit, floor, candidate)
             if parameters.selection == BEST_GAIN:
                 floor = max(floor, candidate["gain"] - OUT_OF_REACH * tolerance(node))
                 is_perfect |= candidate["gain"] >= node["impurity"] - tolerance(node) / 2
@@ -103,10 +103,11 @@ def search_feature(
     n_classes: int,
     known: FeatureRows,
     scan: ScanSpace | None,
+    unit: float,
     floor: float,
     candidate: Any,
 ) -> None:
-    """Put a feature's best split in `candidate`, if it gains more than `floor`."""
+    """Put a feature's best split in `candidate`, if it gains more than `floor`. `unit` is the node's `cut_unit`."""
     criterion, column = tally.criterion, known.column
     n_groups = len(known.entries) + len(known.bins.codes)
     if n_groups == 0 or (n_groups == 1 and criterion.size(tally.missing) == 0):
@@ -128,7 +129,7 @@ def search_feature(
         elif parameters.selection == RELEASE_8:
             own_limits, cost = _release_8_terms(tally, limits, node, n_classes, known)
         elif parameters.cut_penalty > 0:
-            cost = cut_charge(tally, parameters, node, known.entries, known.bins)
+            cost = unit * chance_gain(known.entries, known.bins)
         # A split that bears a cost must gain something after it.
         best = max(floor, 0.0) / trust + cost if cost > 0 or trust < 1 or parameters.selection == RELEASE_8 else floor
         if kind == SUBSET:

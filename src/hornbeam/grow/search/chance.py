@@ -10,7 +10,7 @@ from hornbeam.grow.parameters import JUST_UNDER, Parameters
 from hornbeam.grow.search.candidate import SUBSET
 from hornbeam.grow.search.tally import Tally
 from hornbeam.objectives.base.criterion import NEW_VALUE
-from hornbeam.runtime.jit import jitable
+from hornbeam.runtime.jit import inlined, jitable
 
 # A numeric column's cuts overlap so much that they amount to at most this many tries, which categories get free.
 FREE_SPLITS = 8
@@ -41,11 +41,17 @@ def category_discount(
 
 
 @jitable
-def cut_charge(tally: Tally, parameters: Parameters, node: Any, entries: np.ndarray, bins: Bins) -> float:
-    """What to take from the gain of a cut."""
+def cut_unit(tally: Tally, parameters: Parameters, node: Any) -> float:
+    """What a cut at this node is charged for each unit that it would gain by chance."""
+    return parameters.cut_penalty * tally.criterion.chance_unit(node, tally.total) if parameters.cut_penalty else 0.0
+
+
+@inlined
+def chance_gain(entries: np.ndarray, bins: Bins) -> float:
+    """Of a column's best cut, in units."""
     n_cuts = min(max(len(bins.codes) - 1, 0), MANY_CUTS)
     for i in range(1, len(entries)):
         n_cuts += int(entries[i] & NEW_VALUE)
         if n_cuts == MANY_CUTS:
             break
-    return parameters.cut_penalty * CHANCE_GAINS[n_cuts] * tally.criterion.chance_unit(node, tally.total)
+    return CHANCE_GAINS[n_cuts]
