@@ -29,7 +29,7 @@ GAP = "<missing>"  # a tensor of strings has no null
 Walkers = tuple[str, ...]  # tensors with an entry for each part of a row: its row, its step and its share
 
 
-@dataclass
+@dataclass(slots=True)
 class LoopStep:
     """One test, and the step that follows each outcome. The first steps are the nodes, under their own numbers."""
 

@@ -1,5 +1,6 @@
 """The subtrees among which cost-complexity pruning chooses, their held-out losses, and the choice."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -36,9 +37,13 @@ class Subtrees:
     def __init__(self, tree: Tree, risk: Risk, amounts: list[float]) -> None:
         self.tree, self.amounts, self._risk = tree, amounts, risk
         self._training_loss = loss_of(tree, risk)
-        self._tried = self._predictions(tree)
-        self.risks = self._risks(tree, self._tried)
+        # A fixed alpha on impurity needs no predictions.
+        self.risks = self._risks(tree, self._tried) if amounts or risk != "impurity" else _impurities(tree)[None]
         self.sequences = [weakest_links(tree, risks) for risks in self.risks]
+
+    @cached_property
+    def _tried(self) -> Predictions:
+        return self._predictions(self.tree)
 
     def on_validation(self, rows: Sample | RemoteRows, kind: str) -> list[HeldOutScores]:
         loss = self._held_out_loss(kind)
@@ -95,10 +100,9 @@ class Subtrees:
 
     def _risks(self, tree: Tree, tried: Predictions) -> np.ndarray:
         """Each node's, for a training row, in each set that is tried."""
-        summary, rows = tree.summary, tree.mass[0] or 1.0
         if self._risk == "impurity":
-            return np.tile(summary.impurity / rows, (len(tried.values), 1))
-        return self.tree.objective.training_losses(summary, tried, self._training_loss) / rows
+            return np.tile(_impurities(tree), (len(tried.values), 1))
+        return self.tree.objective.training_losses(tree.summary, tried, self._training_loss) / (tree.mass[0] or 1.0)
 
     def _scores(self, sums: np.ndarray, weight: float, unit: float) -> HeldOutScores:
         total, weight = sums[:, LOSS], max(weight, 1e-300)
@@ -115,6 +119,10 @@ class Subtrees:
             return loss
         few_rows = max(OUTLIER_SHARE * tree.weight[0], 2 * tree.settings.min_samples_leaf)
         return loss._replace(bounds=tree.objective.outlier_bounds(tree.summary.take(tree.is_leaf), few_rows))
+
+
+def _impurities(tree: Tree) -> np.ndarray:
+    return tree.summary.impurity / (tree.mass[0] or 1.0)
 
 
 def _middles(sequence: Sequence) -> np.ndarray:
