@@ -205,3 +205,9 @@ def test_two_comparisons_at_once_both_finish_and_leave_the_compiler_switch_alone
         sys.setswitchinterval(usual)
     assert tables[0]["score"].to_list() == tables[1]["score"].to_list()
     assert jit.mode == "auto"
+
+
+def test_the_folds_follow_the_kind_of_weight_that_the_models_name():
+    X, y, weights = [[0], [0], [1], [1]], ["bad", "good"] * 2, np.array([9, 891, 30, 70]) * 1.01
+    table = hb.compare(X, y, sample_weight=weights, models={"counts": hb.CARTClassifier(weight_kind="counts")})
+    assert table["n_leaves"].to_list() == [2]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.algorithms import CARTRegression
+from hornbeam.algorithms import CARTRegression, Learner
 from hornbeam.data.labelled_rows import TrainingRows
 from hornbeam.data.table import WeightKind
 from hornbeam.data.task import holds_classes
@@ -60,7 +60,9 @@ def compare(
         check_choice("criterion", criterion, REGRESSION_CRITERIA)
     criterion = implied_criterion(task, criterion, exposure is not None)
     classifies = _classifies(y, models, "regress" if criterion else task)
-    criterion = criterion or _common_criterion(models or {})
+    criterion = criterion or _common(models or {}, CARTRegression, "criterion")
+    if weight_kind == "auto":
+        weight_kind = _common(models or {}, Learner, "weight_kind") or "auto"
     rows = TrainingRows(X, y, sample_weight, exposure, groups, classifies=classifies, criterion=criterion)
     folded = prepare_folds(
         rows, cv, random_state, categorical, scoring=scoring, event=event, costs=costs, weight_kind=weight_kind
@@ -91,9 +93,10 @@ def compare(
     return as_frame(X, columns)
 
 
-def _common_criterion(models: Mapping[str, Any]) -> str | None:
-    criteria = {model.criterion for model in models.values() if isinstance(model, CARTRegression)}
-    return criteria.pop() if len(criteria) == 1 else None
+def _common(models: Mapping[str, Any], kind: type, parameter: str) -> Any:
+    """The value that all the models of this kind give a parameter; None if they differ."""
+    values = {getattr(model, parameter) for model in models.values() if isinstance(model, kind)}
+    return values.pop() if len(values) == 1 else None
 
 
 def _classifies(y: Any, models: Mapping[str, Any] | None, task: str | None) -> bool:
