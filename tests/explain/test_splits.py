@@ -13,7 +13,7 @@ from support.trees import shares_by_node
 import hornbeam as hb
 from hornbeam.algorithms import C45, ID3, CARTClassification, CARTRegression
 from hornbeam.data.labelled_rows import LabelledRows
-from hornbeam.explain.rivals import IN_FULL
+from hornbeam.explain.competing_splits import IN_FULL
 from hornbeam.explain.splits import split_tables
 from hornbeam.tree.arrays import LINEAR
 from hornbeam.tree.untested import relearn
@@ -104,9 +104,9 @@ def test_at_every_node_the_chosen_row_is_the_trees_and_every_higher_score_has_a_
         (chosen,), split = np.flatnonzero(table["chosen"]), tree.routes.splits[node]
         assert (chosen, notes[chosen]) == (X.shape[1] if split["kind"] == LINEAR else split["feature"], "")
         assert table["score"][chosen] == approx(split["score"], abs=1e-9)
-        for rival in np.flatnonzero(table["score"] >= split["score"] - 1e-12):
+        for other in np.flatnonzero(table["score"] >= split["score"] - 1e-12):
             assert (
-                rival == chosen or notes[rival] == "below the mean gain" or (rival > chosen and "tie" in notes[rival])
+                other == chosen or notes[other] == "below the mean gain" or (other > chosen and "tie" in notes[other])
             )
 
 

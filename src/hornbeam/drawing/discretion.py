@@ -9,7 +9,7 @@ from hornbeam.data.schema import Feature, Value
 from hornbeam.data.table import Sample
 from hornbeam.data.wording import categories_text, rounded_threshold_text
 from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN
-from hornbeam.explain.rivals import IN_FULL, Rivals, SplitWords
+from hornbeam.explain.competing_splits import IN_FULL, CompetingSplits, SplitWords
 from hornbeam.explain.withholding import open_categories
 from hornbeam.language import marked, tr
 from hornbeam.tree.conditions import Comparison, Membership, Test
@@ -34,11 +34,11 @@ class DiscreetWords(SplitWords):
         visits = tree.visits(sample.table.take(distinct_rows(sample)).matrix())
         self._n_rows = np.sum([np.bincount(nodes, minlength=tree.n_nodes) for _, nodes, _ in visits], axis=0)
 
-    def split(self, rivals: Rivals, entry: int) -> str:
-        if entry == len(rivals.found.splits):
-            return IN_FULL.split(rivals, entry)
+    def split(self, competing: CompetingSplits, entry: int) -> str:
+        if entry == len(competing.found.splits):
+            return IN_FULL.split(competing, entry)
         # Among fewer rows, the cuts of every feature together would spell out the rows' values.
-        return super().split(rivals, entry) if self._n_rows[rivals.node] >= MANY_ROWS else tr("withheld")
+        return super().split(competing, entry) if self._n_rows[competing.node] >= MANY_ROWS else tr("withheld")
 
     def predicate(self, test: Test) -> str:
         if isinstance(test, Comparison):

@@ -14,9 +14,9 @@ from hornbeam.drawing import captions
 from hornbeam.drawing.discretion import DiscreetWords
 from hornbeam.drawing.distributions import NodeCounts
 from hornbeam.drawing.guide import verdict
+from hornbeam.explain.competing_splits import SAME
 from hornbeam.explain.frames import Columns, heading
 from hornbeam.explain.leaves import leaf_columns
-from hornbeam.explain.rivals import SAME
 from hornbeam.explain.rules import rules
 from hornbeam.explain.significance_words import p_text, statistic_text
 from hornbeam.explain.splits import split_tables

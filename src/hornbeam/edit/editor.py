@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
 from msgspec import structs
 
 from hornbeam.data.labelled_rows import LabelledRows
@@ -16,7 +15,7 @@ from hornbeam.data.table import Sample
 from hornbeam.edit.relearning import relearn_for_growth
 from hornbeam.errors import HornbeamError
 from hornbeam.grow.grower import expect_growth
-from hornbeam.tree.reach import rows_reaching, subtrees_of
+from hornbeam.tree.reach import barred_at, subtrees_of
 from hornbeam.tree.refit import check_classes, recount, warn_if_unweighted
 from hornbeam.tree.steering import Edit
 from hornbeam.tree.tree import Tree, tree_of
@@ -65,20 +64,6 @@ class Editor:
     def feature(self, column: Any, parameter: str = "feature") -> int:
         return place_of(column, self.tree.schema.names, parameter)
 
-    def rows_at(self, node: int) -> Sample:
-        """Weighted by the share of each that reaches the node."""
-        rows, shares = rows_reaching(self.counted, self.sample.table.matrix(), [node])[node]
-        part = self.sample.take(rows)
-        return replace(part, weights=shares * part.row_weights(), shares=shares) if (shares != 1).any() else part
-
-    def barred_at(self, node: int) -> dict[int, int]:
-        """Each feature that a person has kept out of this node, with the node from which that holds."""
-        return {j: top for top, j in self.tree.steering.barred if self._below_bars[top][node]}
-
-    @cached_property
-    def _below_bars(self) -> dict[int, np.ndarray]:
-        return {top: subtrees_of(self.tree, [top]) for top in dict(self.tree.steering.barred)}
-
     @cached_property
     def unordered(self) -> set[int]:
         """The columns of categories that had an order, or need one for a constraint, which these rows do not give."""
@@ -87,7 +72,7 @@ class Editor:
         return {j for j in needing if features[j].categories and not features[j].ordered}
 
     def usable_at(self, node: int) -> set[int]:
-        return set(self.features) - self.barred_at(node).keys() - self.unordered
+        return set(self.features) - barred_at(self.tree, node).keys() - self.unordered
 
     def refuse_to_lose_choices(self, top: int) -> None:
         """For a step that replaces all that is below this node."""

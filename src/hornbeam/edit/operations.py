@@ -30,7 +30,7 @@ from hornbeam.errors import HornbeamError
 from hornbeam.grow.rescoring import rescored
 from hornbeam.tree.arrays import UNKNOWN
 from hornbeam.tree.compact import compact
-from hornbeam.tree.reach import held_nodes, node_number, subtrees_of
+from hornbeam.tree.reach import barred_at, held_nodes, node_number, rows_at, subtrees_of
 from hornbeam.tree.steering import Edit
 from hornbeam.tree.tree import Tree, tree_of
 from hornbeam.tree.untested import stripped
@@ -57,7 +57,8 @@ def split_node(
     """
     node = node_number(tree_of(model), node)
     editor = Editor.of(model, LabelledRows(X, y, sample_weight, exposure), ordered)
-    j, rows = _usable_feature(editor, node, feature), editor.rows_at(node)
+    j = _usable_feature(editor, node, feature)
+    ((_, rows),) = rows_at(editor.counted, editor.sample, [node])
     own, column = division_at(editor.tree, node), editor.tree.schema.features[j]
     is_as_grown = editor.counted is editor.tree
     if at is not None:
@@ -166,7 +167,7 @@ def _given_up(editor: Editor, node: int, kept_out: list[int]) -> Editor:
 
 
 def _usable_feature(editor: Editor, node: int, feature: Any) -> int:
-    j, barred = editor.feature(feature), editor.barred_at(node)
+    j, barred = editor.feature(feature), barred_at(editor.tree, node)
     name = repr(editor.tree.schema.names[j])
     if j not in editor.features:
         raise HornbeamError(f"The rows have no column {name}.")

@@ -8,19 +8,19 @@ from hornbeam.data.table import Sample
 from hornbeam.data.wording import category_text, threshold_text
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN
-from hornbeam.explain.frames import Columns
-from hornbeam.explain.merged_levels import level_columns
-from hornbeam.explain.rivals import (
+from hornbeam.explain.competing_splits import (
     IN_FULL,
     SAME,
-    Rivals,
+    CompetingSplits,
     obstacle_text,
     own_feature,
     rounding,
     why_not_taken,
     with_gaps_text,
 )
-from hornbeam.explain.split_scores import Branches, dusted, score
+from hornbeam.explain.frames import Columns
+from hornbeam.explain.merged_levels import level_columns
+from hornbeam.explain.split_scores import Branches, score, without_residue
 from hornbeam.grow.competitors import TOO_SMALL
 from hornbeam.grow.search.candidate import EQUALS, PRESENT, SUBSET
 from hornbeam.language import marked, tr
@@ -80,24 +80,28 @@ class ByValue:
         return found.take(slice(len(start), None))
 
 
-def list_candidates(rivals: Rivals, sample: Sample, rows: Sample, j: int) -> Candidates:
+def list_candidates(competing: CompetingSplits, sample: Sample, rows: Sample, j: int) -> Candidates:
     """A row for each two-way candidate or, for a multiway split, for each branch; in CHAID, for each level."""
-    if rivals.tests:
-        split, missing = rivals.splits[j : j + 1], rivals.branches.missing_branch.item(j)
-        return Candidates(level_columns(rivals.objective, rows, j, split, rivals.items, missing, rivals.tree.event))
-    tree, feature, by_value = rivals.tree, rivals.tree.schema.features[j], ByValue(rivals.objective, rows, j)
+    if competing.tests:
+        split, missing = competing.splits[j : j + 1], competing.branches.missing_branch.item(j)
+        return Candidates(
+            level_columns(competing.objective, rows, j, split, competing.items, missing, competing.tree.event)
+        )
+    tree, feature, by_value = competing.tree, competing.tree.schema.features[j], ByValue(competing.objective, rows, j)
     is_multiway = tree.settings.categorical_split == "multiway"
     if feature.kind != "category" or (feature.ordered and not is_multiway):
         return _two_way_columns(
-            rivals, j, *_two_way(rivals, by_value, _cut_texts(tree, sample, j, by_value.values), False)
+            competing, j, *_two_way(competing, by_value, _cut_texts(tree, sample, j, by_value.values), False)
         )
     texts = [f"= {category_text(feature.categories[int(code)])}" for code in by_value.values]
     if not is_multiway:
-        return _two_way_columns(rivals, j, *_two_way(rivals, by_value, texts if len(texts) > 1 else [], True))
+        return _two_way_columns(competing, j, *_two_way(competing, by_value, texts if len(texts) > 1 else [], True))
     texts += [tr("is missing")] * by_value.has_gaps
     parts = by_value.each().take(slice(len(texts)))
     shares = ratio(parts.weight, parts.weight.sum())
-    return Candidates({"split": texts, "rows": parts.weight, "share": shares} | rivals.objective.branch_columns(parts))
+    return Candidates(
+        {"split": texts, "rows": parts.weight, "share": shares} | competing.objective.branch_columns(parts)
+    )
 
 
 def _cut_texts(tree: Tree, sample: Sample, j: int, values: np.ndarray) -> list[str]:
@@ -114,10 +118,12 @@ def _cut_texts(tree: Tree, sample: Sample, j: int, values: np.ndarray) -> list[s
     return [predicate_text(test, MAX_CATEGORIES_SHOWN) for test in tests]
 
 
-def _two_way(rivals: Rivals, by_value: ByValue, texts: list[str], singly: bool) -> tuple[list[str], Branches]:
+def _two_way(
+    competing: CompetingSplits, by_value: ByValue, texts: list[str], singly: bool
+) -> tuple[list[str], Branches]:
     """Where gaps are learned, each candidate is tried with them on either side, and they are tried alone."""
-    objective, apart = rivals.objective, by_value.known_and_gaps()
-    is_learned = rivals.tree.settings.missing == "learned" and by_value.has_gaps and len(by_value.values) > 0
+    objective, apart = competing.objective, by_value.known_and_gaps()
+    is_learned = competing.tree.settings.missing == "learned" and by_value.has_gaps and len(by_value.values) > 0
     gaps_sides = (0, 1) if is_learned else (UNKNOWN,)
     sides = [side for gaps_side in gaps_sides for side in by_value.sides(singly, gaps_side)] if texts else []
     order = np.arange(len(sides) * len(texts)).reshape(len(sides), len(texts)).T.ravel()
@@ -126,36 +132,38 @@ def _two_way(rivals: Rivals, by_value: ByValue, texts: list[str], singly: bool) 
         order, missing, pool = (
             np.append(order, [len(order), len(order) + 1]),
             np.append(missing, 1),
-            rivals.branches.whole,
+            competing.branches.whole,
         )
         texts = [with_gaps_text(text, takes) for text in texts for takes in (True, False)] + [tr("is present")]
     pools, gaps = (
         pool.take(np.zeros(len(texts), int)),
         np.full(len(texts), objective.mass(apart.weight, apart.stats)[1]),
     )
-    parts = join([*(_dusted(side, rivals) for side in sides), apart]).take(order)
+    parts = join([*(_without_residue(side, competing) for side in sides), apart]).take(order)
     return texts, Branches(
-        parts, 2 * np.arange(len(texts)), pools, gaps, missing, rivals.branches.whole, rivals.branches.mass
+        parts, 2 * np.arange(len(texts)), pools, gaps, missing, competing.branches.whole, competing.branches.mass
     )
 
 
-def _dusted(sides: Summary, rivals: Rivals) -> Summary:
+def _without_residue(sides: Summary, competing: CompetingSplits) -> Summary:
     """Running sums leave traces of the rows that were taken away."""
-    objective, whole = rivals.objective, rivals.branches.whole
-    spread = objective.spread(whole.stats[0], whole.impurity.item() / (rivals.branches.mass or 1.0))
-    stats = dusted(sides.stats, whole.weight.item() if objective.classifies else spread)
-    return Summary(sides.weight, stats, dusted(sides.impurity, whole.impurity.item()))
+    objective, whole = competing.objective, competing.branches.whole
+    spread = objective.spread(whole.stats[0], whole.impurity.item() / (competing.branches.mass or 1.0))
+    stats = without_residue(sides.stats, whole.weight.item() if objective.classifies else spread)
+    return Summary(sides.weight, stats, without_residue(sides.impurity, whole.impurity.item()))
 
 
-def _two_way_columns(rivals: Rivals, j: int, texts: list[str], branches: Branches) -> Candidates:
-    objective, best, own = rivals.objective, None, None
-    if rivals.found.splits["kind"][j] != LEAF:
-        branches, best = _listed(rivals, j, texts, branches)
-    if own_feature(rivals) == j and len(rivals.tree.children(rivals.node)) == 2:
-        branches, own = _listed(rivals, len(rivals.found.splits), texts, branches)
+def _two_way_columns(competing: CompetingSplits, j: int, texts: list[str], branches: Branches) -> Candidates:
+    objective, best, own = competing.objective, None, None
+    if competing.found.splits["kind"][j] != LEAF:
+        branches, best = _listed(competing, j, texts, branches)
+    if own_feature(competing) == j and len(competing.tree.children(competing.node)) == 2:
+        branches, own = _listed(competing, len(competing.found.splits), texts, branches)
     scores, chosen = score(objective, branches), np.arange(len(texts)) == own
     left, right = branches.parts.take(slice(0, None, 2)), branches.parts.take(slice(1, None, 2))
-    notes = np.full(len(texts), "", object) if best is None else _notes(rivals, j, left, right, scores.decrease, best)
+    notes = (
+        np.full(len(texts), "", object) if best is None else _notes(competing, j, left, right, scores.decrease, best)
+    )
     notes[chosen] = ""
     columns: Columns = {"split": texts}
     for name, side in (("left", left), ("right", right)):
@@ -164,8 +172,10 @@ def _two_way_columns(rivals: Rivals, j: int, texts: list[str], branches: Branche
     return Candidates(columns | scores.columns | {"chosen": chosen, "note": notes}, branches)
 
 
-def _notes(rivals: Rivals, j: int, left: Summary, right: Summary, decrease: np.ndarray, best: int) -> np.ndarray:
-    found, leeway = rivals.found, rounding(rivals, decrease[best])
+def _notes(
+    competing: CompetingSplits, j: int, left: Summary, right: Summary, decrease: np.ndarray, best: int
+) -> np.ndarray:
+    found, leeway = competing.found, rounding(competing, decrease[best])
     notes = np.full(len(decrease), "", object)
     tied = np.flatnonzero(np.abs(decrease - decrease[best]) <= leeway)
     notes[tied] = tr("tie")
@@ -174,17 +184,17 @@ def _notes(rivals: Rivals, j: int, left: Summary, right: Summary, decrease: np.n
         is_mirror &= np.isclose(left.weight[tied], right.weight[best], rtol=SAME, atol=0)
         notes[tied[is_mirror]] = tr("the best, with sides swapped")
     notes[decrease > decrease[best] + leeway] = obstacle_text(PASSED_OVER.get(int(found.kinds[j]), TOO_SMALL))
-    if not rivals.tree.has_sampling_weights:  # there the limit counts rows, which these sums do not
-        is_small = np.minimum(left.weight, right.weight) < rivals.tree.settings.min_samples_leaf * (1 - SAME)
+    if not competing.tree.has_sampling_weights:  # there the limit counts rows, which these sums do not
+        is_small = np.minimum(left.weight, right.weight) < competing.tree.settings.min_samples_leaf * (1 - SAME)
         notes[is_small] = obstacle_text(TOO_SMALL)
-    standing = why_not_taken(rivals) if found.best == j else tr("best of this feature")
+    standing = why_not_taken(competing) if found.best == j else tr("best of this feature")
     notes[best] = obstacle_text(found.obstacles[j]) or standing
     return notes
 
 
-def _listed(rivals: Rivals, entry: int, texts: list[str], branches: Branches) -> tuple[Branches, int]:
-    """The place of one of the rival splits among the candidates. A new one, such as a subset, is added."""
-    text, theirs = IN_FULL.split(rivals, entry), rivals.branches
+def _listed(competing: CompetingSplits, entry: int, texts: list[str], branches: Branches) -> tuple[Branches, int]:
+    """The place of one of the competing splits among the candidates. A new one, such as a subset, is added."""
+    text, theirs = IN_FULL.split(competing, entry), competing.branches
     if text not in texts:
         texts.append(text)
         branches = Branches(

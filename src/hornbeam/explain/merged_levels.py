@@ -1,4 +1,4 @@
-"""CHAID in the split tables: the tests of rival splits, and one column's levels with the groups that they join."""
+"""CHAID in the split tables: the tests of competing splits, and one column's levels with the groups that they join."""
 
 import math
 from dataclasses import replace

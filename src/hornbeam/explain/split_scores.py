@@ -13,7 +13,7 @@ from hornbeam.tree.arrays import UNKNOWN
 from hornbeam.tree.routing import split_branch
 
 CELLS_A_CALL = 1 << 22
-DUST = 1e-12  # of the figures from which a difference was taken: all that rounding can leave of a zero
+RESIDUE = 1e-12  # of the figures from which a difference was taken: all that rounding can leave of a zero
 
 
 class Branches(NamedTuple):
@@ -62,20 +62,20 @@ def score(objective: Objective, branches: Branches) -> Scores:
     parts, first, pools, gaps, _, _, mass = branches
     columns = objective.split_columns(parts, first, pools, mass)
     fall = np.maximum(pools.impurity - np.add.reduceat(parts.impurity, first), 0.0)
-    is_void = fall <= DUST * pools.impurity
+    is_void = fall <= RESIDUE * pools.impurity
     for name, values in columns.items():
         if objective.classifies:  # whose scores are bits or shares
-            columns[name] = dusted(values, 1.0)
+            columns[name] = without_residue(values, 1.0)
         elif name.endswith("_decrease"):
             columns[name] = np.where(is_void, 0.0, values)
     decrease = ratio(np.where(is_void, 0.0, fall), mass)
     unit = columns["split_info"] if objective.name in RATIOS else np.ones(len(first))
-    return Scores(columns | {"known_share": dusted(1 - ratio(gaps, mass), 1.0)}, decrease, unit)
+    return Scores(columns | {"known_share": without_residue(1 - ratio(gaps, mass), 1.0)}, decrease, unit)
 
 
-def dusted(values: np.ndarray, scale: float) -> np.ndarray:
+def without_residue(values: np.ndarray, scale: float) -> np.ndarray:
     """With zero for what differs from it only by the rounding of figures of this `scale`."""
-    return np.where(np.abs(values) <= DUST * scale, 0.0, values)
+    return np.where(np.abs(values) <= RESIDUE * scale, 0.0, values)
 
 
 def branch_of_rows(rows: Sample, split: np.ndarray, items: np.ndarray, missing_branch: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The split table: the textbook's working at any node."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -11,14 +11,14 @@ from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError, suggestion
 from hornbeam.explain.candidates import list_candidates
+from hornbeam.explain.competing_splits import CompetingSplits, SplitWords, competitor_columns, score_competitors
 from hornbeam.explain.frames import Columns, as_frame
 from hornbeam.explain.information_value import information_values
-from hornbeam.explain.rivals import Rivals, SplitWords, rival_columns, score_rivals
 from hornbeam.grow.competitors import find_competitors, place_cuts
 from hornbeam.language import Lang, speaking
 from hornbeam.runtime import jit
 from hornbeam.runtime.threads import ALONE, Team, count_threads
-from hornbeam.tree.reach import node_number, rows_reaching
+from hornbeam.tree.reach import node_number, rows_at
 from hornbeam.tree.tree import Tree, tree_of
 from hornbeam.tree.untested import Relearnt, relearn
 
@@ -53,24 +53,24 @@ def split_table(
         raise HornbeamError(f"The rows have no column {feature!r}, so it has no splits to list.")
     sample = _with_unseen_class(sample)
     ((_, rows),) = reached = list(rows_at(tree, sample, [node]))
-    (rivals,) = rivals_at(tree, sample, reached, getattr(model, "n_jobs", None))
+    (competing,) = competing_at(tree, sample, reached, getattr(model, "n_jobs", None))
     with speaking(lang):
         if feature is not None:
-            return as_frame(X, list_candidates(rivals, sample, rows, tree.schema.names.index(feature)).columns)
+            return as_frame(X, list_candidates(competing, sample, rows, tree.schema.names.index(feature)).columns)
         of_columns = {"information_value": information_values(rows)} if len(tree.schema.classes or ()) == 2 else {}
-        return as_frame(X, rival_columns(rivals, features, of_columns=of_columns))
+        return as_frame(X, competitor_columns(competing, features, of_columns=of_columns))
 
 
 def split_tables(relearnt: Relearnt, nodes: Iterable[int], words: SplitWords) -> dict[int, Columns]:
     """The columns of `split_table` at many nodes, from one routing of the rows."""
     tree, sample = relearnt.tree, _with_unseen_class(relearnt.sample)
-    by_node = rivals_at(tree, sample, rows_at(tree, sample, list(nodes)))
-    return {rivals.node: rival_columns(rivals, relearnt.features, words) for rivals in by_node}
+    by_node = competing_at(tree, sample, rows_at(tree, sample, list(nodes)))
+    return {competing.node: competitor_columns(competing, relearnt.features, words) for competing in by_node}
 
 
-def rivals_at(
+def competing_at(
     tree: Tree, sample: Sample, reached: Iterable[tuple[int, Sample]], n_jobs: int | None = None
-) -> list[Rivals]:
+) -> list[CompetingSplits]:
     """At each node, among the rows that `rows_at` gives it."""
     by_node, settings = [], tree.settings
     if settings.class_weight and sample.schema.classes != tree.schema.classes:
@@ -79,27 +79,14 @@ def rivals_at(
     with Team(count_threads(n_jobs)) as team:
         for node, rows in reached:
             cells = len(rows) * len(tree.schema.features)
+            jit.expect(cells * UNCOMPILED_SECONDS_A_CELL)
             own_team = team if cells > CELLS_FOR_THREADS else ALONE
             found = find_competitors(rows, settings, int(tree.depths[node]), tree.weight.item(0), own_team)
-            by_node.append(score_rivals(tree, node, rows, objective, found))
-    place_cuts(tree, sample, [rivals.found for rivals in by_node])
-    for rivals in by_node:
-        rivals.splits["threshold"][: len(rivals.found.splits)] = rivals.found.splits["threshold"]
+            by_node.append(score_competitors(tree, node, rows, objective, found))
+    place_cuts(tree, sample, [competing.found for competing in by_node])
+    for competing in by_node:
+        competing.splits["threshold"][: len(competing.found.splits)] = competing.found.splits["threshold"]
     return by_node
-
-
-def rows_at(tree: Tree, sample: Sample, nodes: list[int]) -> Iterator[tuple[int, Sample]]:
-    """The rows that reach each node, weighted by the share of them that does. They keep their `given_rows`."""
-    levels = min(len(nodes), tree.depth + 1)
-    jit.expect(len(sample) * len(tree.schema.features) * levels * UNCOMPILED_SECONDS_A_CELL)
-    if nodes == [0]:
-        yield 0, sample
-        return
-    for node, (rows, shares) in rows_reaching(tree, sample.table.matrix(), nodes).items():
-        part = replace(sample.take(rows), given_rows=rows if sample.given_rows is None else sample.given_rows[rows])
-        if (shares != 1).any():
-            part = replace(part, weights=shares * part.row_weights(), shares=shares)
-        yield node, part
 
 
 def _with_unseen_class(sample: Sample) -> Sample:

@@ -13,8 +13,8 @@ from hornbeam.language import tr, tr_in
 from hornbeam.solution.document import Blocks, Cell, Heading, Tabular
 from hornbeam.solution.formula import Equation, Expression, Figure, Inequality, Symbol, fraction, named, times, total
 from hornbeam.solution.naming import NodeNames, listed, row_numbers_text
-from hornbeam.solution.rivalry import MOST_VALUES, Rivalry
 from hornbeam.solution.scorings.by_impurity import MOST_CLASSES, listed_classes
+from hornbeam.solution.split_choice import MOST_VALUES, SplitChoice
 from hornbeam.tree.arrays import EVERY_BRANCH, UNKNOWN
 from hornbeam.tree.condition_text import question_text
 from hornbeam.tree.conditions import branch_conditions
@@ -28,13 +28,13 @@ def class_name(tree: Tree, label: int) -> Expression:
 
 
 class NodeSection:
-    def __init__(self, rivalry: Rivalry, names: NodeNames, is_regrown: bool, known_above: float) -> None:
+    def __init__(self, choice: SplitChoice, names: NodeNames, is_regrown: bool, known_above: float) -> None:
         """`known_above` is the weight of the rows that the parent's test decides, over which gaps were shared."""
-        self.rivalry, self.names, self.is_regrown, self.known_above = rivalry, names, is_regrown, known_above
-        self.tree, self.node, self.rows = rivalry.tree, rivalry.rivals.node, rivalry.rows
+        self.choice, self.names, self.is_regrown, self.known_above = choice, names, is_regrown, known_above
+        self.tree, self.node, self.rows = choice.tree, choice.competing.node, choice.rows
 
     def blocks(self) -> Blocks:
-        tree, node, rivalry = self.tree, self.node, self.rivalry
+        tree, node, choice = self.tree, self.node, self.choice
         yield Heading(3, self.names.title(node))
         if len(self.rows) == 0:
             yield tr(
@@ -45,17 +45,17 @@ class NodeSection:
         yield from self._rows()
         if tree.is_classifier:
             yield from self._counts()
-        yield from rivalry.whole_blocks()
+        yield from choice.whole_blocks()
         yield from self._smoothing()
         if not tree.is_leaf[node]:
-            yield from rivalry.scoring_blocks()
-            yield from rivalry.choice_blocks()
+            yield from choice.scoring_blocks()
+            yield from choice.choice_blocks()
             yield from self._children()
             return
         if reason := self._stop_before_scoring():
             yield reason
         else:
-            yield from rivalry.scoring_blocks()
+            yield from choice.scoring_blocks()
             yield from self._stop_after_scoring()
         yield from self._prediction()
 
@@ -115,11 +115,11 @@ class NodeSection:
             yield Equation(name, None if tree.is_constrained else step, tree.values[node, k])
 
     def _children(self) -> Blocks:
-        tree, node, rivals = self.tree, self.node, self.rivalry.rivals
+        tree, node, competing = self.tree, self.node, self.choice.competing
         children = tree.children(node)
         name = self.names.short if len(children) <= MOST_VALUES else self.names.number
         yield tr("Its children: {nodes}.", nodes=listed(list(map(name, children)), MOST_VALUES))
-        is_undecided = branch_of_rows(self.rows, rivals.splits[-1:], rivals.items, UNKNOWN) == UNKNOWN
+        is_undecided = branch_of_rows(self.rows, competing.splits[-1:], competing.items, UNKNOWN) == UNKNOWN
         if tree.nodes["n_surrogates"][node]:
             yield from self._surrogates(self.rows.row_weights()[~is_undecided].sum())
         if not is_undecided.any():
@@ -130,7 +130,7 @@ class NodeSection:
                 "Rows without a value ({rows}) enter every branch, each by its share of the rows that have one:",
                 rows=lacking,
             )
-            weights = rivals.branches.of(len(rivals.splits) - 1).weight
+            weights = competing.branches.of(len(competing.splits) - 1).weight
             for i, child in enumerate(children[:MOST_VALUES]):
                 share = tree.weight[child] / tree.weight[node]
                 yield Equation(Symbol("r", str(i + 1), has_tilde=True), fraction(weights[i], weights.sum()), share)
@@ -158,7 +158,7 @@ class NodeSection:
         )
 
     def _stop_before_scoring(self) -> str:
-        tree, node, found, settings = self.tree, self.node, self.rivalry.found, self.tree.settings
+        tree, node, found, settings = self.tree, self.node, self.choice.found, self.tree.settings
         if tree.is_chosen[node]:
             return tr("A person made this node a leaf.")
         if set(found.obstacles) == {PURE}:
@@ -175,15 +175,15 @@ class NodeSection:
         return ""
 
     def _stop_after_scoring(self) -> Blocks:
-        rivalry, settings, best = self.rivalry, self.tree.settings, self.rivalry.found.best
+        choice, settings, best = self.choice, self.tree.settings, self.choice.found.best
         if best is None:
             yield tr("No split that is allowed gains anything, so the node is a leaf.")
-        elif rivalry.found.stop == "alpha_split":
+        elif choice.found.stop == "alpha_split":
             yield tr(
                 "No adjusted p-value is {alpha} or less, so the node is a leaf.",
                 alpha=number_text(settings.alpha_split),
             )
-        elif (limit := rivalry.found.stop) in ("min_gain", "min_impurity_decrease"):
+        elif (limit := choice.found.stop) in ("min_gain", "min_impurity_decrease"):
             yield from self._short_of(limit, best)
             yield tr("The best split falls short, so the node is a leaf.")
         elif not self.is_regrown:
@@ -202,13 +202,13 @@ class NodeSection:
 
     def _short_of(self, limit: str, best: int) -> Blocks:
         """min_gain is for a row of the node, and min_impurity_decrease for a row of the whole table."""
-        rivalry, value, whole = self.rivalry, getattr(self.tree.settings, limit), self.tree.weight.item(0)
-        scoring, mass, of_best = rivalry.scoring, rivalry.whole.mass, (rivalry.subject(best), rivalry.charges[best] > 0)
+        choice, value, whole = self.choice, getattr(self.tree.settings, limit), self.tree.weight.item(0)
+        scoring, mass, of_best = choice.scoring, choice.whole.mass, (choice.subject(best), choice.charges[best] > 0)
         unit = scoring.unit(mass)
         if limit == "min_gain":
-            name, figure, step, least = scoring.score(*of_best), rivalry.scores[best], times(unit, value), value
+            name, figure, step, least = scoring.score(*of_best), choice.scores[best], times(unit, value), value
         else:
-            name, figure, least = scoring.gain(*of_best), rivalry.net[best], value * whole / mass
+            name, figure, least = scoring.gain(*of_best), choice.net[best], value * whole / mass
             step = (Figure(whole) if unit == mass else fraction(whole, mass)) * value
         yield tr("{limit} is {value}, which sets the least gain ε here.", limit=limit, value=number_text(value))
         yield Equation(Symbol("ε"), step, least * unit)

@@ -6,12 +6,12 @@ from hornbeam.data.identifiers import MANY_ROWS, distinct_rows
 from hornbeam.data.table import Sample
 from hornbeam.data.wording import count_text, printable
 from hornbeam.errors import HornbeamError
-from hornbeam.explain.splits import rivals_at, rows_at
+from hornbeam.explain.splits import competing_at
 from hornbeam.language import tr, tr_in
 from hornbeam.prune import EarlyStopping
+from hornbeam.solution.chaid_choice import ChaidChoice, chaid_method
 from hornbeam.solution.document import Blocks, Heading
 from hornbeam.solution.formula import Equation, Symbol, fraction, log2, total
-from hornbeam.solution.merged_rivalry import MergingRivalry, merging_method
 from hornbeam.solution.naming import NodeNames, listed, row_numbers_text
 from hornbeam.solution.new_rows import prediction_blocks
 from hornbeam.solution.node_section import NodeSection
@@ -19,9 +19,10 @@ from hornbeam.solution.pruning import STEPS
 from hornbeam.solution.pruning.by_validation import validation_loss, validation_scores
 from hornbeam.solution.pruning.common_steps import Steps
 from hornbeam.solution.replay import Replay, kept_nodes
-from hornbeam.solution.rivalry import Rivalry
 from hornbeam.solution.scorings import scoring_of
 from hornbeam.solution.scorings.scoring_base import CHARGE, A, D
+from hornbeam.solution.split_choice import SplitChoice
+from hornbeam.tree.reach import rows_at
 from hornbeam.tree.tree import Tree
 
 WHOLE_TREE = 40  # nodes, up to which all are shown
@@ -138,7 +139,7 @@ class Sections:
         has_gaps = any(np.isnan(column).any() for column in self.replay.training.table.columns)
         yield Heading(2, tr_in("working", "Method"))
         if settings.is_chaid:
-            yield from merging_method(tree, self.replay.training.is_sampled)
+            yield from chaid_method(tree, self.replay.training.is_sampled)
             return
         if tree.is_classifier:
             yield tr(
@@ -167,14 +168,14 @@ class Sections:
         tree, sample, parents = self.tree, self.replay.training, self.tree.nodes["parent"]
         yield Heading(2, tr_in("working", "Growth"))
         reached = dict(rows_at(tree, sample, self.nodes))
-        by_node = {rivals.node: rivals for rivals in rivals_at(tree, sample, reached.items(), self.n_jobs)}
+        by_node = {competing.node: competing for competing in competing_at(tree, sample, reached.items(), self.n_jobs)}
         for node in self.nodes:
             above = by_node.get(parents[node])
             known_above = above.branches.pools.weight[-1] if above else 0.0
-            rivalry = (MergingRivalry if tree.settings.is_chaid else Rivalry)(
+            choice = (ChaidChoice if tree.settings.is_chaid else SplitChoice)(
                 by_node[node], sample, reached[node], self.scoring, self._closed(reached[node])
             )
-            yield from NodeSection(rivalry, self.names, self.replay.is_regrown, known_above).blocks()
+            yield from NodeSection(choice, self.names, self.replay.is_regrown, known_above).blocks()
         if self.stops_early:
             yield tr("Each of these splits is only proposed: pre-pruning decides on it below.")
         else:

@@ -1,13 +1,14 @@
 """Finding the nodes that a user asks about, and the rows that reach them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from hornbeam.checks import whole_number
-from hornbeam.data.table import group_by
+from hornbeam.data.table import Sample, group_by
 from hornbeam.errors import HornbeamError
 from hornbeam.tree.tree import Tree
 
@@ -44,6 +45,14 @@ def held_nodes(tree: Tree) -> np.ndarray:
     return with_ancestors(tree, [*steering.chosen, *above]) & bool(steering.chosen or above)
 
 
+def barred_at(tree: Tree, node: int) -> dict[int, int]:
+    """Each feature that a person has kept out of this node, with the node from which that holds."""
+    path = [node]
+    while tree.steering.barred and path[-1]:
+        path.append(tree.nodes["parent"].item(path[-1]))
+    return {j: top for top, j in tree.steering.barred if top in path}
+
+
 def rows_reaching(tree: Tree, matrix: np.ndarray, nodes: Collection[int]) -> dict[int, tuple[np.ndarray, np.ndarray]]:
     """For each of `nodes`, the encoded rows that reach it and the share of each that does."""
     is_wanted = np.zeros(tree.n_nodes, bool)
@@ -55,6 +64,18 @@ def rows_reaching(tree: Tree, matrix: np.ndarray, nodes: Collection[int]) -> dic
     rows, reached, shares = map(np.concatenate, zip(*batches, strict=True))
     places = dict.fromkeys(nodes, rows[:0]) | dict(group_by(reached))
     return {node: (rows[own], shares[own]) for node, own in places.items()}
+
+
+def rows_at(tree: Tree, sample: Sample, nodes: list[int]) -> Iterator[tuple[int, Sample]]:
+    """The rows that reach each node, weighted by the share of them that does. They keep their `given_rows`."""
+    if nodes == [0]:
+        yield 0, sample
+        return
+    for node, (rows, shares) in rows_reaching(tree, sample.table.matrix(), nodes).items():
+        part = replace(sample.take(rows), given_rows=rows if sample.given_rows is None else sample.given_rows[rows])
+        if (shares != 1).any():
+            part = replace(part, weights=shares * part.row_weights(), shares=shares)
+        yield node, part
 
 
 def path_to(tree: Tree, node: int) -> list[int]:

@@ -22,15 +22,15 @@ from hornbeam.drawing.marks import chart_width, histogram_chart
 from hornbeam.drawing.page_tables import ranked, shortened, telling
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.candidates import ByValue
+from hornbeam.explain.competing_splits import CompetingSplits, competitor_columns, own_feature
 from hornbeam.explain.frames import heading
-from hornbeam.explain.rivals import Rivals, own_feature, rival_columns
-from hornbeam.explain.splits import rivals_at, rows_at
+from hornbeam.explain.splits import competing_at
 from hornbeam.language import tr
 from hornbeam.objectives.base.objective import Summary
 from hornbeam.tree.arrays import LEAF
 from hornbeam.tree.conditions import Comparison, Membership, Test, branch_conditions, split_tests
 from hornbeam.tree.model_file.soundness import MAX_DAYS
-from hornbeam.tree.reach import subtrees_of
+from hornbeam.tree.reach import barred_at, rows_at
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.untested import relearn
 from hornbeam.workbench.stages import Stage
@@ -63,13 +63,12 @@ class NodeStudy:
         self._label = self._palette.leading_class(node)
 
     @cached_property
-    def _rivals(self) -> Rivals:
-        return rivals_at(self.tree, self._sample, [(self.node, self.rows)])[0]
+    def _rivals(self) -> CompetingSplits:
+        return competing_at(self.tree, self._sample, [(self.node, self.rows)])[0]
 
     @cached_property
     def _usable(self) -> list[int]:
-        barred = {j for top, j in self.tree.steering.barred if subtrees_of(self.tree, [top])[self.node]}
-        return sorted(set(self._features) - barred)
+        return sorted(set(self._features) - barred_at(self.tree, self.node).keys())
 
     def best_feature(self) -> str:
         """The algorithm's choice or, if its limits allow none, the feature that does most without them."""
@@ -84,7 +83,7 @@ class NodeStudy:
 
     def rivals(self) -> dict[str, Any]:
         """Each feature's split: the node's own first, and then the others by their scores."""
-        found, columns = self._rivals.found, rival_columns(self._rivals, set(self._usable))
+        found, columns = self._rivals.found, competitor_columns(self._rivals, set(self._usable))
         order, scores, lines = ranked(columns), columns["score"], []
         score_text = telling(scores[order[:MAX_CHARTS]])
         if self.tree.is_leaf[self.node] and found.best in self._usable and not found.stop:

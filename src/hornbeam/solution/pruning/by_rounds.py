@@ -10,8 +10,8 @@ from hornbeam.solution.document import Blocks, Heading
 from hornbeam.solution.formula import Equation, Expression, Figure, Symbol, fraction, total
 from hornbeam.solution.pruning.common_steps import LEAF, MOST_LEAVES, SUBTREE, Steps
 from hornbeam.solution.replay import Replay, kept_nodes
-from hornbeam.solution.rivalry import tabular_of
 from hornbeam.solution.scorings.scoring_base import Figures
+from hornbeam.solution.split_choice import tabular_of
 from hornbeam.tree.settings import PruningPath
 from hornbeam.tree.sums import leaf_sums
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from hornbeam.data.table import Sample
 from hornbeam.explain.frames import heading
-from hornbeam.explain.split_scores import dusted
-from hornbeam.explain.splits import rows_at
+from hornbeam.explain.split_scores import without_residue
 from hornbeam.language import tr, tr_in
 from hornbeam.objectives.base.objective import LOSS
 from hornbeam.prune.held_out import held_out_losses, loss_of, own_predictions
@@ -18,6 +17,7 @@ from hornbeam.solution.formula import Equation, Symbol, fraction, total
 from hornbeam.solution.naming import row_numbers_text
 from hornbeam.solution.pruning.common_steps import MOST_LEAVES, Steps
 from hornbeam.solution.scorings.by_loss import summed_loss
+from hornbeam.tree.reach import rows_at
 from hornbeam.tree.tree import Tree
 
 
@@ -36,7 +36,7 @@ def validation_scores(tree: Tree, rows: Sample, *losses: float) -> Blocks:
         yield tr("The whole tree's accuracy on the validation rows, before and after:")
     else:
         yield tr("The whole tree's mean loss on the validation rows, before and after:")
-    parts = dusted(whole - np.array(losses) if is_accuracy else np.array(losses), max(losses))
+    parts = without_residue(whole - np.array(losses) if is_accuracy else np.array(losses), max(losses))
     for mark, part in zip(("", "′"), parts, strict=False):
         yield Equation(Symbol(("Acc" if is_accuracy else "Loss") + mark), fraction(part, whole), part / whole)
 
@@ -57,7 +57,7 @@ class ReducedErrorSteps(Steps):
             yield tr("The node is cut only if the leaf does strictly better.")
 
     def comparison(self, node: int) -> Blocks:
-        errors, leaves = self.verdict.as_leaf, self._rival_leaves(node)
+        errors, leaves = self.verdict.as_leaf, self._compared_leaves(node)
         reached = dict(rows_at(self.tree, self._rows, [node, *leaves] if len(leaves) <= MOST_LEAVES else [node]))
         header: list[Cell] = [heading("node"), heading("prediction"), tr_in("working", "validation rows")]
         header += [tr_in("working", "wrong")] * self.tree.is_classifier
@@ -90,7 +90,7 @@ class ReducedErrorSteps(Steps):
             yield node, (loss, changed)
             loss = changed if self.is_cut[node] != self.is_top_down else loss
 
-    def _rival_leaves(self, node: int) -> list[int]:
+    def _compared_leaves(self, node: int) -> list[int]:
         return self.leaves_under(node)
 
     def _line(self, node: int, rows: Sample) -> list[Cell]:
@@ -134,5 +134,5 @@ class EarlyStoppingSteps(ReducedErrorSteps):
             prediction=self.prediction(node),
         )
 
-    def _rival_leaves(self, node: int) -> list[int]:
+    def _compared_leaves(self, node: int) -> list[int]:
         return list(self.tree.children(node))

@@ -86,7 +86,7 @@ class ByImpurity(WayOfScoring):
             figures += [(tr("right {label}" if side else "left {label}", label=name), own) for name, own in counts]
         return [*figures, *self._scores(candidates.columns)]
 
-    def rival_figures(self, columns: Mapping[str, np.ndarray], gains: np.ndarray) -> Figures:
+    def competitor_figures(self, columns: Mapping[str, np.ndarray], gains: np.ndarray) -> Figures:
         shares: Figures = [(RHO, columns["known_share"])] * bool((columns["known_share"] < 1).any())
         return [*shares, (self.average(D, A), columns[self.column]), (self.gain(A), gains)]
 
@@ -173,8 +173,8 @@ class ByGainRatio(ByEntropy):
                 self.gain(subject, division.charge > 0) / IV(KNOWN, subject), fraction(net, bits), net / bits
             )
 
-    def rival_figures(self, columns: Mapping[str, np.ndarray], gains: np.ndarray) -> Figures:
-        return [*super().rival_figures(columns, gains), (IV(A), columns["split_info"])]
+    def competitor_figures(self, columns: Mapping[str, np.ndarray], gains: np.ndarray) -> Figures:
+        return [*super().competitor_figures(columns, gains), (IV(A), columns["split_info"])]
 
     def choice(self, feature: str, is_plain: bool) -> str:
         if self.tree.settings.criterion == "gain_ratio":

@@ -103,7 +103,7 @@ class ByLoss(WayOfScoring):
         }
         return [(heading, candidates.columns[name]) for name, heading in headings.items()]
 
-    def rival_figures(self, columns: Mapping[str, np.ndarray], gains: np.ndarray) -> Figures:
+    def competitor_figures(self, columns: Mapping[str, np.ndarray], gains: np.ndarray) -> Figures:
         return [(M(Symbol("s")), columns[self._objective.total_loss_name]), (self.gain(A), gains)]
 
     def choice(self, feature: str, is_plain: bool) -> str:

@@ -71,7 +71,7 @@ class WayOfScoring(ABC):
     def candidate_figures(self, candidates: Candidates) -> Figures: ...
 
     @abstractmethod
-    def rival_figures(self, columns: Mapping[str, np.ndarray], gains: np.ndarray) -> Figures:
+    def competitor_figures(self, columns: Mapping[str, np.ndarray], gains: np.ndarray) -> Figures:
         """From the split table's columns, and each feature's `gain`."""
 
     @abstractmethod

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from hornbeam.data.wording import category_text, enumerated, number_text
+from hornbeam.explain.competing_splits import is_own_split, obstacle_text, own_feature, rounding
 from hornbeam.explain.frames import heading
 from hornbeam.explain.merged_levels import Levels
-from hornbeam.explain.rivals import is_own_split, obstacle_text, own_feature, rounding
 from hornbeam.grow.competitors import ONE_VALUE, TOO_MANY_BRANCHES, TOO_SMALL
 from hornbeam.grow.merging.history import Merge, merges_of
 from hornbeam.language import tr, tr_in
@@ -15,9 +15,9 @@ from hornbeam.objectives.base.objective import Summary
 from hornbeam.objectives.significance.homogeneity import log_p_value
 from hornbeam.solution.document import Blocks, Cell, Heading, Tabular
 from hornbeam.solution.formula import Equation, Expression, Figure, Symbol, fraction, over_all, total
-from hornbeam.solution.rivalry import MOST_RIVALS, MOST_VALUES, Rivalry, tabular_of
 from hornbeam.solution.scorings.by_impurity import MOST_CLASSES, listed_classes
 from hornbeam.solution.scorings.scoring_base import Figures
+from hornbeam.solution.split_choice import MOST_COMPETITORS, MOST_VALUES, SplitChoice, tabular_of
 from hornbeam.tree.arrays import UNKNOWN
 from hornbeam.tree.significance import are_ordered
 from hornbeam.tree.tree import Tree
@@ -30,7 +30,7 @@ GROUP_ROWS, GROUP_MEAN, GROUP_SQUARES = Symbol("n", "v"), Symbol("m", "v"), Symb
 LOG_RANGE = 690  # of a float
 
 
-def merging_method(tree: Tree, is_sampled: bool) -> Blocks:
+def chaid_method(tree: Tree, is_sampled: bool) -> Blocks:
     settings = tree.settings
     yield tr(
         "A feature starts as c levels: its categories or, for a number, up to {count} intervals of about equal size. "
@@ -70,7 +70,7 @@ def merging_method(tree: Tree, is_sampled: bool) -> Blocks:
     )
 
 
-class MergingRivalry(Rivalry):
+class ChaidChoice(SplitChoice):
     def whole_blocks(self) -> Blocks:
         if not self.tree.is_classifier:
             yield Equation(MEAN, self.whole.stats.item(0))
@@ -85,7 +85,7 @@ class MergingRivalry(Rivalry):
                 yield tr("All its levels end in one group, so it offers no split.")
             else:
                 yield from self._test(feature)
-        if (own := own_feature(self.rivals)) is not None and not is_own_split(self.rivals, own):
+        if (own := own_feature(self.competing)) is not None and not is_own_split(self.competing, own):
             yield Heading(4, tr("The tree's own split"))
             yield from self._test(self.n_features)
         yield Heading(4, tr_in("working", "The choice"))
@@ -102,7 +102,7 @@ class MergingRivalry(Rivalry):
             levels.texts(self.rows.schema.features[feature]),
         )
         size = tr_in("working", "weight") if self.rows.is_sampled else GROUP_ROWS
-        figures = self._figures(levels.summary(self.rivals.objective, self.rows), size)
+        figures = self._figures(levels.summary(self.competing.objective, self.rows), size)
         yield tabular_of([("", numbers), (tr_in("working", "level"), texts), *figures])
         if not merges:
             yield tr("No two of its levels are merged.")
@@ -122,13 +122,13 @@ class MergingRivalry(Rivalry):
         return tr("no significant difference") if is_alike else obstacle_text(TOO_MANY_BRANCHES)
 
     def _test(self, entry: int) -> Blocks:
-        assert self.rivals.tests
-        branches, found = self.rivals.branches, self.rivals.tests.significance
+        assert self.competing.tests
+        branches, found = self.competing.branches, self.competing.tests.significance
         parts, (statistic, df, error_df, log_p, log_multiplier) = branches.of(entry), (own.item(entry) for own in found)
         if math.isnan(statistic):
             return
         filled = np.flatnonzero(parts.weight)
-        rows, parts = self.rivals.tests.effective[branches.first[entry] + filled], parts.take(filled)
+        rows, parts = self.competing.tests.effective[branches.first[entry] + filled], parts.take(filled)
         scales = rows / parts.weight
         parts = Summary(
             rows, parts.stats * (scales[:, None] if self.tree.is_classifier else 1), parts.impurity * scales
@@ -148,11 +148,11 @@ class MergingRivalry(Rivalry):
         yield Equation(ADJUSTED, product, _p_figure(min(log_p + log_multiplier, 0.0)))
 
     def _ways(self, entry: int, r: int) -> Expression:
-        assert self.rivals.tests
-        c = max(self.rivals.tests.n_levels.item(entry), r)
-        if not are_ordered(self.tree.schema, self.rivals.splits[entry : entry + 1])[0]:
+        assert self.competing.tests
+        c = max(self.competing.tests.n_levels.item(entry), r)
+        if not are_ordered(self.tree.schema, self.competing.splits[entry : entry + 1])[0]:
             return Symbol("S")(c, r)
-        if self.rivals.tests.has_gaps[entry] and c > r:
+        if self.competing.tests.has_gaps[entry] and c > r:
             return CHOOSE(c - 2, r - 2) + r * CHOOSE(c - 2, r - 1)
         return CHOOSE(c - 1, r - 1)
 
@@ -171,10 +171,10 @@ class MergingRivalry(Rivalry):
         )
 
     def _table(self) -> Tabular:
-        assert self.rivals.tests
+        assert self.competing.tests
         barred = [j for j, why in enumerate(self.found.obstacles) if why not in ("", ONE_VALUE)]
-        shown = sorted({*self._best(MOST_RIVALS), *barred[:MOST_RIVALS]})
-        found, is_allowed = self.rivals.tests.significance, ~np.isnan(self.found.gain[shown])
+        shown = sorted({*self._best(MOST_COMPETITORS), *barred[:MOST_COMPETITORS]})
+        found, is_allowed = self.competing.tests.significance, ~np.isnan(self.found.gain[shown])
         *test, log_p, log_b, adjusted = (
             np.where(is_allowed, own[shown], np.nan) for own in (*found, found.log_adjusted_p)
         )
@@ -194,8 +194,8 @@ class MergingRivalry(Rivalry):
         )
 
     def _winner(self, best: int) -> Blocks:
-        bar = self.scores[best] - rounding(self.rivals, self.scores[best])
-        if len(tied := np.flatnonzero(self.scores >= bar)) > 1:
+        least = self.scores[best] - rounding(self.competing, self.scores[best])
+        if len(tied := np.flatnonzero(self.scores >= least)) > 1:
             yield self._tie_text(tied.tolist(), best)
         else:
             yield tr("{feature} has the least adjusted p-value, so the node splits on it.", feature=self.names[best])

@@ -8,10 +8,9 @@ from hornbeam.data.table import Sample
 from hornbeam.data.wording import RoundedFeature, printable
 from hornbeam.explain.candidates import Candidates, list_candidates
 from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN
-from hornbeam.explain.frames import heading
-from hornbeam.explain.rivals import (
+from hornbeam.explain.competing_splits import (
     IN_FULL,
-    Rivals,
+    CompetingSplits,
     charges,
     is_own_split,
     obstacle_text,
@@ -19,6 +18,7 @@ from hornbeam.explain.rivals import (
     rounding,
     with_gaps_text,
 )
+from hornbeam.explain.frames import heading
 from hornbeam.explain.split_scores import branch_of_rows
 from hornbeam.grow.competitors import BELOW_MEAN, ONE_VALUE
 from hornbeam.grow.parameters import make_parameters
@@ -36,7 +36,7 @@ from hornbeam.tree.conditions import split_tests
 
 MOST_ROWS_LISTED = 60  # in a node whose branches list theirs
 MOST_FEATURES = 12  # that are worked out
-MOST_RIVALS = 30  # in the table
+MOST_COMPETITORS = 30  # in the table
 MOST_VALUES = 30  # of a feature whose candidates or branches are listed
 
 
@@ -45,18 +45,18 @@ def tabular_of(columns: Figures) -> Tabular:
     return Tabular(header, list(zip(*cells, strict=True)))
 
 
-class Rivalry:
+class SplitChoice:
     def __init__(
-        self, rivals: Rivals, sample: Sample, rows: Sample, scoring: WayOfScoring, closed: frozenset[int]
+        self, competing: CompetingSplits, sample: Sample, rows: Sample, scoring: WayOfScoring, closed: frozenset[int]
     ) -> None:
         """`rows` are those of the training `sample` that reach the node. `closed` features show only their scores."""
-        self.rivals, self.sample, self.rows, self.scoring = rivals, sample, rows, scoring
-        self.tree, self.found, self.n_features = rivals.tree, rivals.found, len(rivals.found.gain)
+        self.competing, self.sample, self.rows, self.scoring = competing, sample, rows, scoring
+        self.tree, self.found, self.n_features = competing.tree, competing.found, len(competing.found.gain)
         self.names = list(map(printable, self.tree.schema.names))
-        self.whole = self._row_set(D, rivals.branches.whole, slice(None))
-        self.charges = charges(rivals)
-        self.net = rivals.scores.decrease[: self.n_features] - self.charges  # NaN where no split is allowed
-        self.scores = ratio(self.net, rivals.scores.unit[: self.n_features])
+        self.whole = self._row_set(D, competing.branches.whole, slice(None))
+        self.charges = charges(competing)
+        self.net = competing.scores.decrease[: self.n_features] - self.charges  # NaN where no split is allowed
+        self.scores = ratio(self.net, competing.scores.unit[: self.n_features])
         self.is_charged = bool(np.nan_to_num(self.charges).any())
         self.offered = np.flatnonzero(self.found.splits["kind"] != LEAF)
         self.closed = [feature for feature in self.offered.tolist() if feature in closed]
@@ -85,8 +85,8 @@ class Rivalry:
             yield from self._split(feature, self.subject(feature))
             if (obstacle := self.found.obstacles[feature]) not in ("", BELOW_MEAN):
                 yield tr("This split is not allowed: {reason}.", reason=obstacle_text(obstacle))
-        own = own_feature(self.rivals)
-        if own is not None and not (own < self.n_features and is_own_split(self.rivals, own)):
+        own = own_feature(self.competing)
+        if own is not None and not (own < self.n_features and is_own_split(self.competing, own)):
             yield Heading(4, tr("The tree's own split"))
             yield from self._split(self.n_features, A)
         yield Heading(4, tr_in("working", "The choice"))
@@ -98,13 +98,13 @@ class Rivalry:
     def choice_blocks(self) -> Blocks:
         """At an inner node."""
         tree, best, settings = self.tree, self.found.best, self.tree.settings
-        if tree.is_chosen[self.rivals.node]:
+        if tree.is_chosen[self.competing.node]:
             yield tr("A person chose the split of this node, whatever the scores.")
-        elif best is not None and is_own_split(self.rivals, best):
+        elif best is not None and is_own_split(self.competing, best):
             yield from self._winner(best)
-        elif tree.routes.splits["kind"][self.rivals.node] == LINEAR:
+        elif tree.routes.splits["kind"][self.competing.node] == LINEAR:
             yield tr("The node cuts a weighted sum of features, which a search found better than any single one.")
-        elif settings.round_cuts and own_feature(self.rivals) == best:
+        elif settings.round_cuts and own_feature(self.competing) == best:
             yield tr("The best cut was moved to a rounder number, which keeps nearly all of its gain.")
         elif settings.max_features or settings.monotonic:
             yield tr("The node takes the best split that max_features and the monotonic constraints left open.")
@@ -126,7 +126,7 @@ class Rivalry:
         if self.found.kinds[feature] == MULTIWAY:
             return
         column, own = self.rows.table.columns[feature], self.tree.schema.features[feature]
-        n_values, split = len(np.unique(column[~np.isnan(column)])), IN_FULL.split(self.rivals, feature)
+        n_values, split = len(np.unique(column[~np.isnan(column)])), IN_FULL.split(self.competing, feature)
         if n_values > MOST_VALUES:
             yield tr(
                 "Its {count:,} values give too many candidates to list. split_table lists them all.", count=n_values
@@ -134,7 +134,7 @@ class Rivalry:
         elif isinstance(own, RoundedFeature):
             yield tr("Its candidates are withheld.")
         elif own.kind != "category" or own.ordered or self.tree.settings.categorical_split != "multiway":
-            yield from self._candidate_table(feature, list_candidates(self.rivals, self.sample, self.rows, feature))
+            yield from self._candidate_table(feature, list_candidates(self.competing, self.sample, self.rows, feature))
         yield tr("Its best split is: {feature} {split}", feature=self.names[feature], split=split)
 
     def _candidate_table(self, feature: int, candidates: Candidates) -> Blocks:
@@ -155,9 +155,9 @@ class Rivalry:
             yield from self.scoring.of_candidate(named(f"{self.names[feature]} {text}", symbol), candidates, index)
 
     def _split(self, entry: int, subject: Expression) -> Blocks:
-        rivals, parts = self.rivals, self.rivals.branches.of(entry)
-        gaps_branch = int(rivals.branches.missing_branch[entry]) if rivals.branches.gaps[entry] else UNKNOWN
-        branch_of = branch_of_rows(self.rows, rivals.splits[entry : entry + 1], rivals.items, gaps_branch)
+        competing, parts = self.competing, self.competing.branches.of(entry)
+        gaps_branch = int(competing.branches.missing_branch[entry]) if competing.branches.gaps[entry] else UNKNOWN
+        branch_of = branch_of_rows(self.rows, competing.splits[entry : entry + 1], competing.items, gaps_branch)
         division = self._division(entry, subject, branch_of)
         if division.has_gaps:
             lacking = row_numbers_text(self.rows, branch_of == UNKNOWN)
@@ -177,7 +177,7 @@ class Rivalry:
             yield from self.scoring.of_split(division)
 
     def _division(self, entry: int, subject: Expression, branch_of: np.ndarray) -> WorkedSplit:
-        branches, scores, known = self.rivals.branches, self.rivals.scores, self.whole
+        branches, scores, known = self.competing.branches, self.competing.scores, self.whole
         if (branch_of == UNKNOWN).any():
             known = self._row_set(KNOWN, branches.pools.take([entry]), branch_of != UNKNOWN)
         parts, is_small = branches.of(entry), self.whole.rows is not None
@@ -194,19 +194,19 @@ class Rivalry:
     def _row_set(self, symbol: Symbol, summary: Summary, members: np.ndarray | slice | None) -> RowSet:
         is_listed = members is not None and len(self.rows) <= MOST_ROWS_LISTED
         rows = self.rows.take(np.arange(len(self.rows))[members]) if is_listed else None
-        mass = self.rivals.objective.mass(summary.weight, summary.stats).item()
+        mass = self.competing.objective.mass(summary.weight, summary.stats).item()
         return RowSet(symbol, rows, mass, summary.stats[0], summary.impurity.item())
 
     def _branch_texts(self, entry: int, gaps_branch: int, count: int) -> list[str]:
-        tests = split_tests(self.tree.schema.features, self.rivals.splits[entry], self.rivals.items)
+        tests = split_tests(self.tree.schema.features, self.competing.splits[entry], self.competing.items)
         worded = question_text if entry == self.n_features else predicate_text
         texts = [with_gaps_text(worded(test, MAX_CATEGORIES_SHOWN), i == gaps_branch) for i, test in enumerate(tests)]
         return (texts + [tr("is missing")] * count)[:count]
 
     def _table(self) -> Tabular:
-        shown, unit, scoring = self._best(MOST_RIVALS), self.scoring.unit(self.whole.mass), self.scoring
-        columns = {name: values[shown] for name, values in self.rivals.scores.columns.items()}
-        figures = scoring.rival_figures(columns, self.rivals.scores.decrease[shown] * unit)
+        shown, unit, scoring = self._best(MOST_COMPETITORS), self.scoring.unit(self.whole.mass), self.scoring
+        columns = {name: values[shown] for name, values in self.competing.scores.columns.items()}
+        figures = scoring.competitor_figures(columns, self.competing.scores.decrease[shown] * unit)
         figures += [(scoring.gain(A, True), self.net[shown] * unit)] * self.is_charged
         if (score := scoring.score(A, self.is_charged)) != scoring.gain(A, self.is_charged):
             figures.append((score, self.scores[shown]))
@@ -239,14 +239,16 @@ class Rivalry:
         )
 
     def _winner(self, best: int) -> Blocks:
-        rivals = [j for j, why in enumerate(self.found.obstacles) if not why and j != best and self.scores[j] >= 0]
-        tied = [j for j in rivals if self.scores[j] >= self.scores[best] - rounding(self.rivals, self.scores[best])]
-        if rivals and not tied:
-            second, unit = max(rivals, key=lambda j: self.scores[j]), self.scoring.unit(self.whole.mass)
+        competing = [j for j, why in enumerate(self.found.obstacles) if not why and j != best and self.scores[j] >= 0]
+        tied = [
+            j for j in competing if self.scores[j] >= self.scores[best] - rounding(self.competing, self.scores[best])
+        ]
+        if competing and not tied:
+            second, unit = max(competing, key=lambda j: self.scores[j]), self.scoring.unit(self.whole.mass)
             one, other = (self.scoring.score(self.subject(j), self.charges[j] > 0) for j in (best, second))
             yield Inequality(one, self.scores[best] * unit, other, self.scores[second] * unit)
         if tied:
             yield self._tie_text(sorted([best, *tied]), best)
         else:
-            leaves_out = self.tree.settings.missing != "learned" and self.rivals.branches.gaps[self.offered].any()
+            leaves_out = self.tree.settings.missing != "learned" and self.competing.branches.gaps[self.offered].any()
             yield self.scoring.choice(self.names[best], not (self.is_charged or leaves_out))
