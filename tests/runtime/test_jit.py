@@ -17,7 +17,7 @@ from hornbeam.grow.probe import probe
 print(probe(np.ones(2)), 1 - len(probe.compiled.stats.cache_misses))
 """
 PROBE_KERNEL = """
-from hornbeam.objectives.classes import information
+from hornbeam.objectives.base.class_criterion import information
 from hornbeam.runtime.jit import kernel
 
 @kernel
@@ -53,7 +53,7 @@ def test_the_cache_is_used_until_a_callee_changes_and_is_not_needed(tmp_path):
     assert run(PROBE, tmp_path / "cache", "always", package) == "1.0 0"
     assert run(PROBE, tmp_path / "cache", "always", package) == "1.0 1"
 
-    criteria = package / "objectives" / "classes.py"
+    criteria = package / "objectives" / "base" / "class_criterion.py"
     changed = "\n\n@inlined\ndef information(part, whole):\n    return 7.0\n"
     criteria.write_text(criteria.read_text(encoding="utf-8") + changed, encoding="utf-8")
     assert run(PROBE, tmp_path / "cache", "always", package) == "7.0 0"

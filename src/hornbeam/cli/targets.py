@@ -11,7 +11,7 @@ from hornbeam.errors import HornbeamError
 from hornbeam.files.examples import example_target
 from hornbeam.files.labelled import LabelledFile
 from hornbeam.files.reading import naming
-from hornbeam.objectives.base.choice import exposure_criteria
+from hornbeam.objectives.base.objective import exposure_criteria
 
 TargetInFile = Annotated[
     str | None,

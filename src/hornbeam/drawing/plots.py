@@ -10,7 +10,8 @@ from hornbeam.data.wording import count_text, share_text
 from hornbeam.drawing.axes import lettered, name_ticks, open_axes, wrapped
 from hornbeam.drawing.colours import BLUE, OKABE_ITO, ORANGE
 from hornbeam.language import Lang, marked, speaking, tr, tr_in
-from hornbeam.objectives.classes import ENTROPY, GINI, NATS_A_MISTAKE, impurities
+from hornbeam.objectives.base.class_criterion import ENTROPY, GINI, impurities
+from hornbeam.objectives.base.class_losses import NATS_A_MISTAKE
 from hornbeam.prune.functions import stored_or_own_path
 from hornbeam.tree.importance import feature_importances
 from hornbeam.tree.settings import PruningPath

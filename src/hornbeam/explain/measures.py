@@ -13,7 +13,7 @@ from hornbeam.data.dashes import warn_of_dash
 from hornbeam.data.features import learn_levels
 from hornbeam.data.sources import name_of, open_column
 from hornbeam.errors import HornbeamError
-from hornbeam.objectives.classes import ENTROPY, GINI, impurities
+from hornbeam.objectives.base.class_criterion import ENTROPY, GINI, impurities
 from hornbeam.runtime import jit
 
 MAX_CELLS = 200_000_000

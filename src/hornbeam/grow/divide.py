@@ -13,7 +13,7 @@ import numpy as np
 from hornbeam.grow.columns.prepare import SORTED
 from hornbeam.grow.level import LevelRows
 from hornbeam.grow.parameters import FRACTIONAL, LEARNED
-from hornbeam.objectives.base.criterion import FLAG_BITS, GAP, NEW_VALUE
+from hornbeam.objectives.base.criterion import FLAG_BITS, GAP, NEW_VALUE, copy
 from hornbeam.runtime.jit import inlined, jitable, kernel
 from hornbeam.tree.arrays import EVERY_BRANCH, TIE, UNKNOWN
 from hornbeam.tree.sharing import count_known, heaviest_child, lay_out, share_out
@@ -127,10 +127,10 @@ def divide_entries(
                 entries, line = old.entries[feature, start:stop], new_entries[feature]
                 if len(family) == 2:
                     divide_in_two(entries, moves[start:stop], line[family[0]["start"] :], spare)
-                    _copy(spare, line[family[1]["start"] : family[1]["stop"]])
+                    copy(spare, line[family[1]["start"] : family[1]["stop"]])
                 else:
                     _divide_in_many(entries, moves[start:stop], old.branch[start:stop], family, spare, cursors)
-                    _copy(spare, line[family[0]["start"] : family[len(family) - 1]["stop"]])
+                    copy(spare, line[family[0]["start"] : family[len(family) - 1]["stop"]])
 
 
 @inlined
@@ -178,12 +178,6 @@ def _divide_in_many(
                 out[at[child]] = moved | int(last_value[child] != value)
                 at[child] += 1
                 last_value[child] = value
-
-
-@inlined
-def _copy(source: np.ndarray, destination: np.ndarray) -> None:
-    for i in range(len(destination)):
-        destination[i] = source[i]
 
 
 @kernel

@@ -2,6 +2,10 @@
 
 Each node owns a run of places, [start, stop), in every array of its level. Its children divide that run among
 themselves, so nodes never disturb each other. Only fractional rows, which enter several children, need new arrays.
+
+    places     0  1  2  3  4  5  6
+    a level   [a  b  c  d][e  f  g]
+    the next  [a  c][b  d][f][e  g]
 """
 
 from typing import Any, NamedTuple

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from hornbeam.grow.parameters import RATIOS
-from hornbeam.objectives.classes import informations
+from hornbeam.objectives.base.class_criterion import informations
 from hornbeam.tree.sums import child_sums
 from hornbeam.tree.tree import Tree
 

@@ -8,7 +8,7 @@ import numpy as np
 from hornbeam.data.table import Sample
 from hornbeam.data.wording import estimate_text, rows_text, with_commas
 from hornbeam.language import marked
-from hornbeam.objectives.base.criterion import Course, NodeRows, weight_at
+from hornbeam.objectives.base.criterion import NodeRows, TrendRoom, weight_at
 from hornbeam.objectives.base.mean import Mean, MeanCriterion, log_remainder
 from hornbeam.objectives.base.objective import UPPER_QUANTILE, Groups, NodeFigures, Summary, named_figure, ratio
 from hornbeam.objectives.base.regression import MASS, TOTAL, refuse_rows
@@ -76,7 +76,7 @@ class PoissonCriterion(MeanCriterion):
     def skip(
         self,
         screen: Screen,
-        course: Course,
+        room: TrendRoom,
         left: np.ndarray,
         entries: np.ndarray,
         rows: NodeRows,
@@ -84,7 +84,7 @@ class PoissonCriterion(MeanCriterion):
         best: float,
     ) -> int:
         side = Side(left[ROWS], left[MASS], left[TOTAL])
-        stop, side = skip_by_totals(self, screen, course, side, entries, rows, start, best, None)
+        stop, side = skip_by_totals(self, screen, room, side, entries, rows, start, best, None)
         left[ROWS], left[MASS], left[TOTAL] = side
         return stop
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from hornbeam.checks import non_negative
 from hornbeam.errors import check_choice
-from hornbeam.objectives.classes import ENTROPY, impurities
+from hornbeam.objectives.base.class_criterion import ENTROPY, impurities
 from hornbeam.prune.pruner import Evidence, Pruner, Verdict
 from hornbeam.tree.sums import cheapest_subtrees
 from hornbeam.tree.tree import Tree

@@ -3,9 +3,9 @@
 import numpy as np
 
 from hornbeam.data.table import frozen_view
-from hornbeam.objectives.base.leaning import FilledCells, Leaning
+from hornbeam.objectives.base.leaning import FilledCells, Leaning, filled_cells
 from hornbeam.objectives.base.objective import Objective, Summary
-from hornbeam.objectives.classes import Classes, filled_cells
+from hornbeam.objectives.classes import Classes
 from hornbeam.runtime.jit import kernel
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from hornbeam.data.schema import Value
 from hornbeam.data.table import group_by
-from hornbeam.objectives.classes import LEAST_PROBABILITY
+from hornbeam.objectives.base.class_losses import LEAST_PROBABILITY
 from hornbeam.tree.decision import Decision
 from hornbeam.validate.roc import Roc, summed_by
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import Table
-from hornbeam.grow.columns.prepare import COLUMN, GAP_CODE
-from hornbeam.grow.parameters import BRANCH_EACH
+from hornbeam.grow.columns.prepare import COLUMN, GAP_CODE, is_unordered
 from hornbeam.runtime.jit import kernel
 from hornbeam.runtime.threads import ALONE, Team
 
@@ -50,11 +49,10 @@ def learn_binning(schema: Schema, sample: np.ndarray, grouping: int, max_bins: i
     for j, (feature, values) in enumerate(zip(schema.features, np.sort(sample, axis=1), strict=True)):
         if feature.kind == "category":
             low = high = np.arange(float(len(feature.categories)))
-            info["is_unordered"][j] = grouping == BRANCH_EACH or not feature.ordered
         else:
             edges = _edges(values[: np.searchsorted(values, np.nan)], max_bins)
             low, high = np.append(-np.inf, np.nextafter(edges, np.inf)), np.append(edges, np.inf)
-        info["n_values"][j] = len(high)
+        info["n_values"][j], info["is_unordered"][j] = len(high), is_unordered(feature, grouping)
         lows += [np.nan], low
         highs += [np.nan], high
     first_bin, is_wide = np.cumsum([0, *(info["n_values"] + 1)]), info["n_values"] > MAX_BINS

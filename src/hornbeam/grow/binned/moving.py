@@ -1,4 +1,11 @@
-"""Sending a block's rows to their nodes' children, codes and all."""
+"""Sending a block's rows to their nodes' children, codes and all.
+
+A code tells a row's branch, but in the one bin that a cut divides. Only there is the value fetched from the table.
+
+    rows      a  b  c  d  e      a cut in bin 2      [a  c  e][b  d]
+    codes     1  3  2  2  0           ──▶             1  2  0  3  2
+    branch    0  1  ?  ?  gap's
+"""
 
 from typing import Any
 

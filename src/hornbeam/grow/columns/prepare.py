@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.data.schema import Feature
 from hornbeam.data.table import Sample
 from hornbeam.grow.columns.sorting import sort_columns
 from hornbeam.grow.parameters import BRANCH_EACH
@@ -81,13 +82,17 @@ def prepare_columns(
     info["slot"] = SORTED
     first_bin = np.zeros(len(coded) + 1, np.uint32)
     for slot, (j, values) in enumerate(coded.items()):
-        is_unordered = features[j].kind == "category" and (grouping == BRANCH_EACH or not features[j].ordered)
-        info[j] = slot, len(values) - 1, is_unordered
+        info[j] = slot, len(values) - 1, is_unordered(features[j], grouping)
         first_bin[slot + 1] = first_bin[slot] + len(values)
     bin_values = np.concatenate([np.empty(0), *coded.values()])
     by_row = _by_row(codes, list(coded), team)
     narrow, wide = (by_row if by_row.dtype == kind else by_row[:0].astype(kind) for kind in (np.uint16, np.uint32))
     return Columns(info, narrow, wide, first_bin, bin_values), entries
+
+
+def is_unordered(feature: Feature, grouping: int) -> bool:
+    """Whether its values are split into groups, and not cut."""
+    return feature.kind == "category" and (grouping == BRANCH_EACH or not feature.ordered)
 
 
 @inlined

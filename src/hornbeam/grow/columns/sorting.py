@@ -1,6 +1,9 @@
 """Sorting a column once, into the entries that growth then only partitions.
 
 An entry is a row's place in its node, shifted past two flags. The values themselves are never needed again.
+
+    values    7.5  NaN  2.0  7.5          places    2    0    3    1
+    places     0    1    2    3    ──▶    flags    new  new   -   gap
 """
 
 import math
@@ -83,10 +86,15 @@ def _key(value: float, bits: int) -> int:
 
 @kernel
 def _pack_keys(
-    values: np.ndarray, bits: np.ndarray, bounds: np.ndarray, row_bits: int, keys: np.ndarray, is_shortened: np.ndarray
+    values: np.ndarray,
+    bits: np.ndarray,
+    bounds: np.ndarray,
+    place_bits: int,
+    keys: np.ndarray,
+    is_shortened: np.ndarray,
 ) -> None:
     """Also notes the lines in which making room for the places cost any value a bit."""
-    low = (1 << row_bits) - 1
+    low = (1 << place_bits) - 1
     for line in range(len(values)):
         lost = 0
         for node in range(len(bounds) - 1):
@@ -104,7 +112,7 @@ def _unpack_all(
     values: np.ndarray,
     bits: np.ndarray,
     bounds: np.ndarray,
-    row_bits: int,
+    place_bits: int,
     is_shortened: np.ndarray,
     entries: np.ndarray,
     features: np.ndarray,
@@ -113,14 +121,14 @@ def _unpack_all(
         for node in range(len(bounds) - 1):
             run = slice(bounds[node], bounds[node + 1])
             own = entries[features[line]][run]
-            _unpack_keys(keys[line][run], values[line][run], bits[line][run], row_bits, is_shortened[line], own)
+            _unpack_keys(keys[line][run], values[line][run], bits[line][run], place_bits, is_shortened[line], own)
 
 
 @jitable
 def _unpack_keys(
-    keys: np.ndarray, values: np.ndarray, bits: np.ndarray, row_bits: int, is_shortened: bool, entries: np.ndarray
+    keys: np.ndarray, values: np.ndarray, bits: np.ndarray, place_bits: int, is_shortened: bool, entries: np.ndarray
 ) -> None:
-    low = (1 << row_bits) - 1
+    low = (1 << place_bits) - 1
     n_known = len(keys)
     while n_known and keys[n_known - 1] | low == MAGNITUDE:
         n_known -= 1
@@ -132,7 +140,7 @@ def _unpack_keys(
         while stop < n_known and not entries[stop] & NEW_VALUE:
             stop += 1
         if stop - start > 1:
-            _repair_run(keys[start:stop], values, bits, row_bits, entries[start:stop])
+            _repair_run(keys[start:stop], values, bits, place_bits, entries[start:stop])
         start = stop
 
 
@@ -145,13 +153,13 @@ def _write_entries(keys: np.ndarray, low: int, entries: np.ndarray) -> None:
 
 
 @jitable
-def _repair_run(keys: np.ndarray, values: np.ndarray, bits: np.ndarray, row_bits: int, entries: np.ndarray) -> None:
+def _repair_run(keys: np.ndarray, values: np.ndarray, bits: np.ndarray, place_bits: int, entries: np.ndarray) -> None:
     """Sort rows whose shortened keys tie by the bits that were dropped."""
-    low = (1 << row_bits) - 1
+    low = (1 << place_bits) - 1
     differences = 0
     for i in range(len(keys)):
         row = keys[i] & low
-        keys[i] = (_key(values[row], bits[row]) & low) << row_bits | row
+        keys[i] = (_key(values[row], bits[row]) & low) << place_bits | row
         differences |= keys[i] ^ keys[0]
     if differences > low:
         shell_sort(keys)

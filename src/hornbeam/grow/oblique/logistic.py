@@ -80,7 +80,7 @@ def fit_plane(run: PlaneRows, fit: LogisticFit, plane: np.ndarray) -> None:
         promise = 0.0
         for i in range(size):
             promise += gradient[i] ** 2
-        damping = min(1.0, math.sqrt(weight_sum(fit.pulls) / promise))
+        damping = min(1.0, math.sqrt(_total_pull(fit.pulls) / promise))
         for i in range(size - 1, -1, -1):
             for j in range(i + 1, size):
                 gradient[i] -= factor[j, i] * gradient[j]
@@ -129,7 +129,7 @@ def best_new_column(X: np.ndarray, run: PlaneRows, fit: LogisticFit, plane: np.n
 
 
 @inlined
-def weight_sum(pulls: np.ndarray) -> float:
+def _total_pull(pulls: np.ndarray) -> float:
     total = 0.0
     for place in range(len(pulls)):
         total += abs(pulls[place])

@@ -32,8 +32,8 @@ from hornbeam.grow.search.tally import (
     split_gain,
     start_tally,
 )
+from hornbeam.objectives.base.class_criterion import information
 from hornbeam.objectives.base.criterion import Criterion, NodeRows, clear, copy
-from hornbeam.objectives.classes import information
 from hornbeam.runtime.jit import inlined, kernel
 from hornbeam.tree.arrays import UNKNOWN
 
@@ -53,6 +53,15 @@ class FeatureRows(NamedTuple):
     bins: Bins
     hidden_cuts: int  # inside bins that hold several values, where no cut can be the best
     trend: int
+
+
+class SplitTerms(NamedTuple):
+    """On which a feature's two-way splits compete: each with (gain - cost) × trust."""
+
+    kind: Any
+    cost: float
+    trust: float
+    min_side: float
 
 
 @kernel
@@ -119,55 +128,85 @@ def search_feature(
     candidate: Any,
 ) -> None:
     """Put a feature's best split in `candidate`, if it gains more than `floor`. `unit` is the node's `cut_unit`."""
-    criterion, column = tally.criterion, known.column
     n_groups = len(known.entries) + len(known.bins.codes)
-    if n_groups == 0 or (n_groups == 1 and criterion.size(tally.missing) == 0):
+    if n_groups == 0 or (n_groups == 1 and tally.criterion.size(tally.missing) == 0):
         return
     place_gaps = fill_pool(tally, parameters)
     limits = limits_at(tally, parameters, node)
-    if column["is_unordered"] and parameters.grouping == BRANCH_EACH:
-        if column["n_values"] <= parameters.max_branches:
+    if known.column["is_unordered"] and parameters.grouping == BRANCH_EACH:
+        if known.column["n_values"] <= parameters.max_branches:
             candidate["kind"] = MULTIWAY
             candidate["gain"], candidate["split_bits"], candidate["missing_branch"] = branch_each(
                 tally, limits, known.bins, place_gaps
             )
     elif n_groups > 1:
-        kind, way, cost, trust, min_side = CUT, PREFIXES, 0.0, 1.0, limits.min_side
-        if column["is_unordered"]:
-            kind, way = (SUBSET if parameters.grouping == ANY_SUBSET else EQUALS), SINGLES
-            if parameters.category_penalty > 0:
-                cost, trust = category_discount(tally, parameters, node, kind, column["n_values"], known.bins)
-        elif parameters.selection == RELEASE_8:
-            min_side, cost = _release_8_terms(tally, limits, node, n_classes, known)
-        elif parameters.cut_penalty > 0:
-            cost = unit * chance_gain(known.entries, known.bins, known.hidden_cuts)
-        # A split that bears a cost must gain something after it.
-        best = max(floor, 0.0) / trust + cost if cost > 0 or trust < 1 or parameters.selection == RELEASE_8 else floor
-        if kind == SUBSET:
-            if scan is not None or _finest_gain(tally, limits, known.bins, place_gaps) > best:
-                way = arrange_subsets(tally, parameters, known.bins)
-            else:
-                best = math.inf
-        if best < math.inf:
-            own_limits = limits_for(limits, min_side, known.trend)
-            _search_two_way(tally, own_limits, place_gaps, known, scan, way, best, candidate)
-        if candidate["gain"] > NO_GAIN:
-            candidate["gain"], candidate["kind"] = (candidate["gain"] - cost) * trust, kind
-            if kind == CUT and len(known.bins.codes):
-                candidate["low"] = known.bins.codes[candidate["low"]]
-                candidate["high"] = known.bins.codes[candidate["high"]]
-            if known.trend:
-                candidate["middle"] = middle_value(tally, tally.kept_left)
-            if parameters.selection != BEST_GAIN:
-                candidate["split_bits"] = _two_way_bits(tally, tally.kept_left, place_gaps)
+        terms = _terms_of(tally, parameters, node, n_classes, known, unit)
+        _best_two_way(tally, parameters, limits, place_gaps, known, scan, terms, floor, candidate)
     if place_gaps:
-        copy(tally.missing, tally.left)
-        gain = split_gain(tally, limits)
-        if scan is not None and gain > NO_GAIN:
-            gain = scan_gaps_alone(tally, node, known.rows, known.entries, known.bins, scan)
-        if gain > max(candidate["gain"], floor) + limits.tolerance:
-            candidate["gain"], candidate["kind"], candidate["missing_branch"] = gain, PRESENT, 1
-            candidate["split_bits"] = _two_way_bits(tally, tally.missing, place_gaps)
+        _try_gaps_alone(tally, node, limits, known, scan, floor, candidate)
+
+
+@inlined
+def _terms_of(
+    tally: Tally, parameters: Parameters, node: Any, n_classes: int, known: FeatureRows, unit: float
+) -> SplitTerms:
+    kind, cost, trust, min_side = CUT, 0.0, 1.0, parameters.min_leaf
+    if known.column["is_unordered"]:
+        kind = SUBSET if parameters.grouping == ANY_SUBSET else EQUALS
+        if parameters.category_penalty > 0:
+            cost, trust = category_discount(tally, parameters, node, kind, known.column["n_values"], known.bins)
+    elif parameters.selection == RELEASE_8:
+        min_side, cost = _release_8_terms(tally, min_side, node, n_classes, known)
+    elif parameters.cut_penalty > 0:
+        cost = unit * chance_gain(known.entries, known.bins, known.hidden_cuts)
+    return SplitTerms(np.int64(kind), cost, trust, min_side)
+
+
+@inlined
+def _best_two_way(
+    tally: Tally,
+    parameters: Parameters,
+    limits: Limits,
+    place_gaps: bool,
+    known: FeatureRows,
+    scan: ScanSpace | None,
+    terms: SplitTerms,
+    floor: float,
+    candidate: Any,
+) -> None:
+    kind, cost, trust, min_side = terms
+    # A split that bears a cost must gain something after it.
+    best = max(floor, 0.0) / trust + cost if cost > 0 or trust < 1 or parameters.selection == RELEASE_8 else floor
+    if not best < math.inf:
+        return
+    way = PREFIXES if kind == CUT else SINGLES
+    if kind == SUBSET:
+        if scan is None and not _finest_gain(tally, limits, known.bins, place_gaps) > best:
+            return
+        way = arrange_subsets(tally, parameters, known.bins)
+    _search_sides(tally, limits_for(limits, min_side, known.trend), place_gaps, known, scan, way, best, candidate)
+    if candidate["gain"] == NO_GAIN:
+        return
+    candidate["gain"], candidate["kind"] = (candidate["gain"] - cost) * trust, kind
+    if kind == CUT and len(known.bins.codes):
+        candidate["low"], candidate["high"] = known.bins.codes[candidate["low"]], known.bins.codes[candidate["high"]]
+    if known.trend:
+        candidate["middle"] = middle_value(tally, tally.kept_left)
+    if parameters.selection != BEST_GAIN:
+        candidate["split_bits"] = _two_way_bits(tally, tally.kept_left, place_gaps)
+
+
+@inlined
+def _try_gaps_alone(
+    tally: Tally, node: Any, limits: Limits, known: FeatureRows, scan: ScanSpace | None, floor: float, candidate: Any
+) -> None:
+    copy(tally.missing, tally.left)
+    gain = split_gain(tally, limits)
+    if scan is not None and gain > NO_GAIN:
+        gain = scan_gaps_alone(tally, node, known.rows, known.entries, known.bins, scan)
+    if gain > max(candidate["gain"], floor) + limits.tolerance:
+        candidate["gain"], candidate["kind"], candidate["missing_branch"] = gain, PRESENT, 1
+        candidate["split_bits"] = _two_way_bits(tally, tally.missing, True)
 
 
 @inlined
@@ -178,7 +217,7 @@ def _finest_gain(tally: Tally, limits: Limits, bins: Bins, place_gaps: bool) -> 
 
 
 @inlined
-def _search_two_way(
+def _search_sides(
     tally: Tally,
     limits: Limits,
     place_gaps: bool,
@@ -217,11 +256,11 @@ def _two_way_bits(tally: Tally, left: np.ndarray, place_gaps: bool) -> float:
 
 @inlined
 def _release_8_terms(
-    tally: Tally, limits: Limits, node: Any, n_classes: int, known: FeatureRows
+    tally: Tally, min_leaf: float, node: Any, n_classes: int, known: FeatureRows
 ) -> tuple[float, float]:
     """C4.5's least side for a cut, and its charge for choosing among the cuts that leave that much."""
     n_known = tally.criterion.size(tally.total) - tally.criterion.size(tally.missing)
-    min_side = max(limits.min_side, min(SIDE_SHARE * n_known / n_classes, MAX_SIDE_MINIMUM) * JUST_UNDER)
+    min_side = max(min_leaf, min(SIDE_SHARE * n_known / n_classes, MAX_SIDE_MINIMUM) * JUST_UNDER)
     n_cuts = count_cuts(tally, known.entries, known.rows, min_side)
     n_cuts += count_bin_cuts(tally, known.bins, n_known, min_side) + known.hidden_cuts
     cost = math.log2(n_cuts) * node["mass"] / node["weight"] if n_cuts else math.inf

@@ -4,7 +4,7 @@ import numpy as np
 
 from hornbeam.grow.search.candidate import NO_CUT
 from hornbeam.grow.search.tally import Limits, Tally, has_more_limits, improve
-from hornbeam.objectives.base.criterion import FLAG_BITS, GAP, NEW_VALUE, Course, NodeRows, add_place, clear, size_at
+from hornbeam.objectives.base.criterion import FLAG_BITS, GAP, NEW_VALUE, NodeRows, TrendRoom, add_place, clear, size_at
 from hornbeam.objectives.base.screen import SCREEN_MARGIN
 from hornbeam.runtime.jit import inlined, jitable
 
@@ -39,19 +39,19 @@ def count_cuts(tally: Tally, entries: np.ndarray, rows: NodeRows, min_side: floa
 
 
 @jitable
-def course_of(tally: Tally, limits: Limits) -> Course:
+def trend_room(tally: Tally, limits: Limits) -> TrendRoom:
     """A little wider than `meets_more_limits`, which has the last word."""
     event = -1
     for k in range(len(tally.event) if limits.trend else 0):
         event = k if event < 0 and tally.event[k] else event
     if event < 0:
-        return Course(0.0, np.inf, np.inf, 0.0, 0)
+        return TrendRoom(0.0, np.inf, np.inf, 0.0, 0)
     value = tally.criterion.sort_key(tally.pool, tally.event)
     below, above = (value - limits.lowest) / SCREEN_MARGIN, (limits.highest - value) / SCREEN_MARGIN
     slack = (1 - SCREEN_MARGIN) * abs(value) * tally.criterion.mass(tally.pool)
     if limits.trend > 0:
-        return Course(-1.0, below, above, slack, event)
-    return Course(1.0, above, below, slack, event)
+        return TrendRoom(-1.0, below, above, slack, event)
+    return TrendRoom(1.0, above, below, slack, event)
 
 
 @inlined
@@ -64,9 +64,9 @@ def best_cut(tally: Tally, limits: Limits, entries: np.ndarray, rows: NodeRows, 
     for passed in range(i):
         add_place(criterion, tally.left, rows, entries[passed] >> FLAG_BITS)
     entries, screen, cut = entries[:stop], criterion.screen(tally.pool, tally.spare), NO_CUT
-    course = course_of(tally, limits)
+    room = trend_room(tally, limits)
     while True:
-        i = criterion.skip(screen, course, tally.left, entries, rows, i, best)
+        i = criterion.skip(screen, room, tally.left, entries, rows, i, best)
         if i == len(entries):
             return best, cut
         gain = improve(tally, limits, best)

@@ -7,8 +7,8 @@ from hornbeam.grow.columns.sorting import bucket_sort
 from hornbeam.grow.parameters import Parameters
 from hornbeam.grow.search.candidate import NO_CUT, NO_GAIN
 from hornbeam.grow.search.tally import Limits, Tally, improve
+from hornbeam.objectives.base.class_criterion import information
 from hornbeam.objectives.base.criterion import MAX_EXHAUSTIVE, add, copy
-from hornbeam.objectives.classes import information
 from hornbeam.runtime.jit import inlined, jitable
 from hornbeam.tree.arrays import UNKNOWN
 

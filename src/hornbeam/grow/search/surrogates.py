@@ -10,8 +10,8 @@ from hornbeam.grow.columns.prepare import SORTED, Columns
 from hornbeam.grow.level import Level
 from hornbeam.grow.parameters import JUST_UNDER
 from hornbeam.grow.search.candidate import CUT, NO_GAIN, SUBSET
+from hornbeam.objectives.base.class_criterion import GINI, ClassCriterion
 from hornbeam.objectives.base.criterion import FLAG_BITS, GAP, NEW_VALUE, NodeRows, weight_at
-from hornbeam.objectives.classes import GINI, ClassCriterion
 from hornbeam.runtime.jit import inlined, jitable, kernel
 from hornbeam.tree.arrays import LINEAR, TIE, UNKNOWN
 

@@ -5,11 +5,7 @@ from typing import get_args
 from hornbeam.annotations import Task
 from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.errors import HornbeamError, check_choice
-from hornbeam.objectives.base.objective import OBJECTIVES, Objective
-
-
-def exposure_criteria() -> list[str]:
-    return [name for name, kind in OBJECTIVES.items() if kind.takes_exposure]
+from hornbeam.objectives.base.objective import OBJECTIVES, Objective, exposure_criteria
 
 
 def implied_criterion(task: str | None, criterion: str | None, has_exposure: bool) -> str | None:

@@ -29,7 +29,7 @@ class NodeRows(NamedTuple):
     exposure: np.ndarray
 
 
-class Course(NamedTuple):
+class TrendRoom(NamedTuple):
     """Where a constraint lets a cut's values lie. D is how far the left's total lies above its share of the pool's."""
 
     sign: float  # that D must have; 0 without a constraint
@@ -161,7 +161,7 @@ class Criterion:
     def skip(
         self,
         screen: Any,
-        course: Course,
+        room: TrendRoom,
         left: np.ndarray,
         entries: np.ndarray,
         rows: NodeRows,

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.data.table import frozen_view
 from hornbeam.runtime.jit import inlined, kernel
 
 
@@ -13,6 +14,13 @@ class FilledCells(NamedTuple):
     nodes: np.ndarray
     classes: np.ndarray
     counts: np.ndarray
+
+
+def filled_cells(counts: np.ndarray) -> FilledCells:
+    room = np.count_nonzero(counts > 0) + 1
+    nodes, classes, rows = np.empty(room, np.intp), np.empty(room, np.intp), np.empty(room)
+    count = _list_cells(frozen_view(counts), nodes, classes, rows)
+    return FilledCells(nodes[:count], classes[:count], rows[:count])
 
 
 class Leaning(NamedTuple):
@@ -38,6 +46,18 @@ class Leaning(NamedTuple):
         found, ranks = self.probabilities(self.filled), np.argsort(order)
         _find_likeliest(self.filled, found, self.parents, self.pulls, ranks, tops, labels)
         return labels
+
+
+@kernel
+def _list_cells(counts: np.ndarray, nodes: np.ndarray, classes: np.ndarray, rows: np.ndarray) -> int:
+    """Writes every cell and keeps only the filled ones, since a branch here would be a coin toss."""
+    count = 0
+    for node in range(len(counts)):
+        for k in range(counts.shape[1]):
+            at = np.uint64(count)
+            nodes[at], classes[at], rows[at] = node, k, counts[node, k]
+            count += int(counts[node, k] > 0)
+    return count
 
 
 @kernel

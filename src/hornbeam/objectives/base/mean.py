@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.table import Sample
-from hornbeam.objectives.base.criterion import Course, NodeRows, add_bins, weight_at
+from hornbeam.objectives.base.criterion import NodeRows, TrendRoom, add_bins, weight_at
 from hornbeam.objectives.base.objective import UPPER_QUANTILE, Groups, Loss, Predictions, Summary, ratio
 from hornbeam.objectives.base.regression import MASS, TOTAL, Regression, RegressionCriterion
 from hornbeam.objectives.base.screen import SCREEN_MARGIN, Screen, Side, is_hopeful, skip_bins_by_totals, skip_by_totals
@@ -67,7 +67,7 @@ class MeanCriterion(RegressionCriterion):
     def skip(
         self,
         screen: Screen,
-        course: Course,
+        room: TrendRoom,
         left: np.ndarray,
         entries: np.ndarray,
         rows: NodeRows,
@@ -76,7 +76,7 @@ class MeanCriterion(RegressionCriterion):
     ) -> int:
         side, plain_rows = Side(0.0, left[MASS], left[TOTAL]), NodeRows(rows.target, rows.weights, rows.exposure[:0])
         reach = self.reach(screen.mean)
-        stop, side = skip_by_totals(self, screen, course, side, entries, plain_rows, start, best, reach)
+        stop, side = skip_by_totals(self, screen, room, side, entries, plain_rows, start, best, reach)
         left[MASS], left[TOTAL] = side.amount, side.total
         return stop
 

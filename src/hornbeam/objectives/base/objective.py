@@ -105,7 +105,7 @@ class Objective(ABC):
     def check_rows(self, sample: Sample) -> None:
         """Refuse a target or an exposure that has no meaning here."""
         if len(sample.exposure) and not self.takes_exposure:
-            suited = " or ".join(repr(name) for name, kind in OBJECTIVES.items() if kind.takes_exposure)
+            suited = " or ".join(map(repr, exposure_criteria()))
             raise HornbeamError(f"exposure needs criterion={suited}, not {self.name!r}.")
 
     def for_any_rows(self) -> Self:
@@ -263,6 +263,10 @@ class Objective(ABC):
     @abstractmethod
     def split_columns(self, branches: Summary, first: np.ndarray, pools: Summary, mass: float) -> dict[str, np.ndarray]:
         """Its figures for splits of a node of this `mass`. Each divides its pool among branches from `first` on."""
+
+
+def exposure_criteria() -> list[str]:
+    return [name for name, kind in OBJECTIVES.items() if kind.takes_exposure]
 
 
 def named_figure(name: str, figure: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.data.table import Sample
-from hornbeam.objectives.base.criterion import FLAG_BITS, Course, Criterion, Labels, NodeRows, size_at
+from hornbeam.objectives.base.criterion import FLAG_BITS, Criterion, Labels, NodeRows, TrendRoom, size_at
 from hornbeam.runtime.jit import inlined, method
 
 
@@ -96,14 +96,14 @@ class RespondentCriterion(Criterion, Wrapped):
     def skip(
         self,
         screen: Any,
-        course: Course,
+        room: TrendRoom,
         left: np.ndarray,
         entries: np.ndarray,
         rows: NodeRows,
         start: int,
         best: float,
     ) -> int:
-        stop = self.inner.skip(screen, course, left[:-1], entries, _inner_rows(self, rows), start, best)
+        stop = self.inner.skip(screen, room, left[:-1], entries, _inner_rows(self, rows), start, best)
         for i in range(start, stop if stop < len(entries) else start):
             left[-1] += size_at(self, rows, entries[i] >> FLAG_BITS)
         return stop

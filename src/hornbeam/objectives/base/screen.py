@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.objectives.base.criterion import FLAG_BITS, NEW_VALUE, Course, NodeRows
+from hornbeam.objectives.base.criterion import FLAG_BITS, NEW_VALUE, NodeRows, TrendRoom
 from hornbeam.runtime.jit import inlined
 
 # Rounding must never make the screen reject a split that the criterion would take.
@@ -41,10 +41,10 @@ def is_hopeful(screen: Screen, mass: float, total: float, best: float, reach: fl
 
 
 @inlined
-def may_follow(course: Course, mass: float, rest: float, deviation: float) -> bool:
+def may_follow(room: TrendRoom, mass: float, rest: float, deviation: float) -> bool:
     """A cut that breaks a constraint never raises the best so far, so that its neighbours would all be scored."""
-    lean = course.sign * deviation - course.slack
-    return not (lean < -2 * course.slack or lean > course.left_room * mass or lean > course.right_room * rest)
+    lean = room.sign * deviation - room.slack
+    return not (lean < -2 * room.slack or lean > room.left_room * mass or lean > room.right_room * rest)
 
 
 @inlined
@@ -78,7 +78,7 @@ def skip_bins_by_totals(
 def skip_by_totals(
     criterion: Any,
     screen: Screen,
-    course: Course,
+    room: TrendRoom,
     left: Side,
     entries: np.ndarray,
     rows: NodeRows,
@@ -109,7 +109,7 @@ def skip_by_totals(
             passes = deviation * deviation >= needed * mass * (whole - mass)  # `is_hopeful`, spared a call
         else:
             passes = is_hopeful(screen, mass, total, best, reach)
-        passes = passes and may_follow(course, mass, whole - mass, deviation)
+        passes = passes and may_follow(room, mass, whole - mass, deviation)
         if passes and following[i] & NEW_VALUE and criterion.may_gain(screen, mass, total, best):
             return start + i + 1, Side(size if len(exposure) else mass, mass, total)
     return len(entries), left

@@ -1,7 +1,7 @@
 """The ways in which a split is scored, each as formulas. A new way is a `WayOfScoring`, and a line in `scoring_of`."""
 
 from hornbeam.grow.parameters import RATIOS
-from hornbeam.objectives.classes import GINI, IMPURITIES
+from hornbeam.objectives.base.class_criterion import GINI, IMPURITIES
 from hornbeam.solution.scorings.by_impurity import ByEntropy, ByGainRatio, ByGini
 from hornbeam.solution.scorings.by_loss import ByLoss
 from hornbeam.solution.scorings.scoring_base import WayOfScoring

@@ -9,8 +9,8 @@ from hornbeam.data.wording import category_text
 from hornbeam.explain.candidates import Candidates
 from hornbeam.explain.frames import heading
 from hornbeam.language import tr, tr_in
+from hornbeam.objectives.base.class_criterion import informations
 from hornbeam.objectives.base.objective import Summary
-from hornbeam.objectives.classes import informations
 from hornbeam.solution.document import Blocks
 from hornbeam.solution.formula import Equation, Expression, Figure, Symbol, apply, fraction, log2, over_all, total
 from hornbeam.solution.scorings.scoring_base import KNOWN, A, D, Figures, RowSet, WayOfScoring, WorkedSplit
