@@ -30,7 +30,7 @@ if TYPE_CHECKING:  # what editors and type checkers see; a test keeps it equal t
         CHAIDRegressor as CHAIDRegressor,
         ID3Classifier as ID3Classifier,
     )
-    from hornbeam.validate.comparison import compare as compare
+    from hornbeam.validate.comparing.comparison import compare as compare
     from hornbeam.explain.leaves import leaf_table as leaf_table
     from hornbeam.explain.nested import to_dict as to_dict
     from hornbeam.explain.rows import explain_rows as explain_rows
@@ -89,7 +89,7 @@ if TYPE_CHECKING:  # what editors and type checkers see; a test keeps it equal t
         regrow as regrow,
         split_node as split_node,
     )
-    from hornbeam.pack.assembly import report as report
+    from hornbeam.reports.validation_report import report as report
     from hornbeam.validate.stability import drift as drift
     from hornbeam.workbench.bench import Workbench as Workbench
     from hornbeam.workbench.holding import set_aside as set_aside, with_spellings as with_spellings
@@ -111,7 +111,7 @@ _NAMES = {
         "CHAIDRegressor",
         "ID3Classifier",
     ],
-    "validate.comparison": ["compare"],
+    "validate.comparing.comparison": ["compare"],
     "explain.leaves": ["leaf_table"],
     "explain.nested": ["to_dict"],
     "explain.rows": ["explain_rows"],
@@ -154,7 +154,7 @@ _NAMES = {
     "drawing.validation_plots": ["plot_calibration", "plot_gains", "plot_roc"],
     "edit.sequence": ["EditStep", "apply_edits"],
     "edit.operations": ["cut_node", "merge_nodes", "regrow", "split_node"],
-    "pack.assembly": ["report"],
+    "reports.validation_report": ["report"],
     "validate.stability": ["drift"],
     "workbench.bench": ["Workbench"],
     "workbench.holding": ["set_aside", "with_spellings"],

@@ -23,7 +23,7 @@ from hornbeam.interop.estimator_names import (
 from hornbeam.interop.typed_bases import BaseEstimator, ClassifierMixin, RegressorMixin
 from hornbeam.prune import as_pruner
 from hornbeam.tree.tree import Tree
-from hornbeam.validate.scored_rows import plain_score
+from hornbeam.validate.outcomes import plain_score
 
 if TYPE_CHECKING:
     AnyLearner = algorithms.Learner

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 import hornbeam as hb
 from hornbeam.cli import app
 from hornbeam.cli.compare import fit_command
-from hornbeam.validate.configurations import configurations_for
+from hornbeam.validate.comparing.configurations import configurations_for
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,8 @@ from hornbeam.data.samples import learn_sample
 from hornbeam.data.sources import open_table
 from hornbeam.export.sql.dialects import DIALECTS
 from hornbeam.files import ReadOptions
+from hornbeam.mining.candidate_conditions import rows_meeting, vocabulary
 from hornbeam.mining.finding import rule_sql
-from hornbeam.mining.vocabulary import rows_meeting, vocabulary
 from hornbeam.tree.conditions import branch_conditions
 
 REPEATABLE = ("missing", "categorical")

@@ -6,8 +6,8 @@ from support.risky import risky_loans
 import hornbeam as hb
 from hornbeam.data.samples import learn_sample
 from hornbeam.data.sources import open_table
+from hornbeam.mining.candidate_conditions import rows_meeting, vocabulary
 from hornbeam.mining.condition_index import ConditionIndex
-from hornbeam.mining.vocabulary import rows_meeting, vocabulary
 from hornbeam.tree.conditions import branch_conditions
 
 

@@ -16,9 +16,9 @@ from hornbeam.explain.frames import as_frame, english_heading
 from hornbeam.files.training import read_training
 from hornbeam.language import marked, tr
 from hornbeam.tree.settings import REGRESSION_CRITERIA
-from hornbeam.validate.comparison import VERDICT
-from hornbeam.validate.configurations import Configuration, configurations_for
-from hornbeam.validate.cross_validation import prepare_folds
+from hornbeam.validate.comparing.comparison import VERDICT
+from hornbeam.validate.comparing.configurations import Configuration, configurations_for
+from hornbeam.validate.comparing.cross_validation import prepare_folds
 
 EXAMPLES = (
     "hornbeam compare loans.xlsx --target repaid",
@@ -64,7 +64,7 @@ def compare(
         columns = folded.run(learners)
     note(*weight_kind_notes(weight_kind, folded.sample.weight_kind))
     print_columns(as_frame("polars", columns).rename(english_heading))
-    measure = tr("the mean {scoring}", scoring=scoring) if scoring else folded.judge.measure
+    measure = tr("the mean {scoring}", scoring=scoring) if scoring else folded.loss.measure
     say("\n" + tr(SCORE_NOTE, measure=measure, folds=len(folded.folds)))
     options = (
         asdict(goal) | shared | asdict(reading) | {"event": event, "costs": costs, "random_state": random_state or None}

@@ -16,7 +16,7 @@ from hornbeam.language import marked, tr
 from hornbeam.objectives.base.objective import Objective
 from hornbeam.tree.tree import Tree
 from hornbeam.validate.documents import check_document_name
-from hornbeam.validate.scores import ClassScores, RegressionScores, TreeScores
+from hornbeam.validate.metrics import ClassScores, RegressionScores, TreeScores
 
 WITHOUT_UNITS = ("share", "lift", "ratio")
 SMALL_SHARES = ("rate", "share")

@@ -28,9 +28,9 @@ from hornbeam.runtime import progress
 from hornbeam.runtime.remarks import remark, remarks_to
 from hornbeam.tree.tree import Tree, tree_of
 from hornbeam.validate.evaluation import Evaluation
-from hornbeam.validate.leaf_tallies import tally_rows
-from hornbeam.validate.scored_rows import score_rows
-from hornbeam.validate.scores import ClassScores
+from hornbeam.validate.evaluation_sums import evaluation_sums
+from hornbeam.validate.metrics import ClassScores
+from hornbeam.validate.outcomes import score_rows
 
 MOST_REMARKS = 8
 
@@ -40,7 +40,7 @@ def evaluate_files(model: Model, file: LabelledFile, *, lang: Lang | None = None
     tree, pieces = tree_of(model), cut(file.path, file.options)
     file = replace(file, options=with_telling_cells(pieces, file.options))
     rows = for_each(labelled_piece, pieces, file, tree.schema, tree.settings.criterion, tree.used_features)
-    evaluation = Evaluation(tree, score_pieces(tree, rows, tally_rows), lang=lang)
+    evaluation = Evaluation(tree, score_pieces(tree, rows, evaluation_sums), lang=lang)
     if isinstance(scores := evaluation.sums.scores, ClassScores):
         check_classes(file.path, {actual for actual, _ in scores.confusion}, tree.schema)
     return evaluation

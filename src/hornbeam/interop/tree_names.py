@@ -59,7 +59,7 @@ class ScikitTreeNames:
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> float:
         """Accuracy, or R² for regression. With `exposure`, the counts are compared with rate × exposure."""
-        from hornbeam.validate.scored_rows import plain_score
+        from hornbeam.validate.outcomes import plain_score
 
         return plain_score(self._tree, X, y, sample_weight, exposure)
 

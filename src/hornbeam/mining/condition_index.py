@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from hornbeam.data.table import Sample
-from hornbeam.mining.vocabulary import meets
+from hornbeam.mining.candidate_conditions import meets
 from hornbeam.tree.conditions import Condition
 
 

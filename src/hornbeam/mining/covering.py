@@ -9,10 +9,10 @@ from hornbeam.data.folds import Fold, Part
 from hornbeam.data.table import Sample
 from hornbeam.language import marked
 from hornbeam.mining.beam import Beam, RuleLimits
+from hornbeam.mining.boosted_trees import BoostedTrees
+from hornbeam.mining.candidate_conditions import rows_meeting, vocabulary
 from hornbeam.mining.coverage import Coverage
-from hornbeam.mining.holding_up import RiskCheck, holds_up
-from hornbeam.mining.scouts import Scouts
-from hornbeam.mining.vocabulary import rows_meeting, vocabulary
+from hornbeam.mining.rule_checks import RiskCheck, holds_up
 from hornbeam.tree.conditions import Condition
 
 MOST_EVENTS, MOST_OTHERS = 25_000, 75_000  # of the fitting rows, that the search looks at
@@ -39,7 +39,7 @@ def cover(sample: Sample, fold: Fold, limits: RuleLimits, seed: int) -> Cover:
     """The sample's target is 1 for the event and 0 otherwise. Both sides of the fold have both."""
     rng = np.random.default_rng(seed)
     searched = _thinned(sample, fold.train, rng)
-    scouts = Scouts(searched, rng)
+    scouts = BoostedTrees(searched, rng)
     check = RiskCheck(sample, fold.test, scouts.log_odds(sample.table.take(fold.test.rows)))
     is_left = np.ones(len(sample), bool)
     if not (costs := vocabulary(scouts.tests(), searched)):

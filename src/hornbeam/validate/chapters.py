@@ -12,7 +12,7 @@ from hornbeam.language import tr
 from hornbeam.tree.conditions import has_fractional_splits
 from hornbeam.tree.tree import Tree
 from hornbeam.validate.charts import Evaluations, calibration_chart, gains_chart, roc_chart
-from hornbeam.validate.documents import Dossier
+from hornbeam.validate.documents import Document
 from hornbeam.validate.documents.content import Block, Chapter, FigureTable, Notes
 from hornbeam.validate.evaluation import Evaluation
 from hornbeam.validate.stability import Drift
@@ -20,17 +20,17 @@ from hornbeam.validate.stability import Drift
 MOST_NEW_CLASSES_NAMED = 5
 
 
-def evaluation_document(evaluation: Evaluation) -> Dossier:
+def evaluation_document(evaluation: Evaluation) -> Document:
     title, alone = (
         tr("Evaluation of the tree for {target}", target=printable(evaluation.tree.schema.target)),
         {"": evaluation},
     )
-    return Dossier(title, [Chapter(tr("Scores"), score_blocks(alone)), *evaluation_chapters(alone)])
+    return Document(title, [Chapter(tr("Scores"), score_blocks(alone)), *evaluation_chapters(alone)])
 
 
-def drift_document(drift: Drift) -> Dossier:
+def drift_document(drift: Drift) -> Document:
     title = tr("Stability of the tree for {target}", target=printable(drift.tree.schema.target))
-    return Dossier(title, [Chapter(tr("Summary"), psi_blocks({"": drift})), *drift_chapters({"": drift})])
+    return Document(title, [Chapter(tr("Summary"), psi_blocks({"": drift})), *drift_chapters({"": drift})])
 
 
 def score_blocks(evaluations: Evaluations, title: str = "") -> list[Block]:

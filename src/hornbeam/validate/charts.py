@@ -11,8 +11,8 @@ from hornbeam.language import tr
 from hornbeam.objectives.base.objective import ratio
 from hornbeam.validate.documents.content import COLOURS, Chart, Curve
 from hornbeam.validate.evaluation import Evaluation
+from hornbeam.validate.metrics import ClassScores
 from hornbeam.validate.roc import Roc
-from hornbeam.validate.scores import ClassScores
 
 Evaluations = Mapping[str, Evaluation]  # by the name of their rows, which is "" for one alone
 MOST_POINTS = 1_000

@@ -5,7 +5,7 @@ import numpy as np
 from hornbeam.explain.frames import Columns
 from hornbeam.objectives.base.objective import ratio
 from hornbeam.tree.tree import Tree
-from hornbeam.validate.scores import ClassScores
+from hornbeam.validate.metrics import ClassScores
 
 
 def cutoff_columns(tree: Tree, event: int, scores: ClassScores) -> Columns:

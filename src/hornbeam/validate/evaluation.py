@@ -18,10 +18,10 @@ from hornbeam.objectives.base.regression import Regression
 from hornbeam.runtime.dask_bridge import is_dask
 from hornbeam.tree.tree import Tree, tree_of
 from hornbeam.validate.cutoffs import cutoff_columns
+from hornbeam.validate.evaluation_sums import EvaluationSums, evaluation_sums, predicts_amounts
 from hornbeam.validate.gains import Gains
-from hornbeam.validate.leaf_tallies import LeafTallies, predicts_amounts, tally_rows
-from hornbeam.validate.scored_rows import of_some_rows, sums_anywhere
-from hornbeam.validate.scores import ClassScores, RegressionScores, explained
+from hornbeam.validate.metrics import ClassScores, RegressionScores, explained
+from hornbeam.validate.outcomes import of_some_rows, sums_anywhere
 
 MOST_CLASSES_IN_A_MATRIX = 30
 
@@ -34,7 +34,7 @@ def evaluate(
     The result has the dict `scores`, the tables `gains`, `cutoffs`, `confusion` and `classes`, and `save`.
     With `exposure`, the counts in `y` are compared with rate × exposure.
     """
-    sums = sums_anywhere(tally_rows, model, LabelledRows(X, y, sample_weight, exposure))
+    sums = sums_anywhere(evaluation_sums, model, LabelledRows(X, y, sample_weight, exposure))
     library = "pandas" if is_dask(X) and hasattr(X, "columns") else library_of(X)
     return Evaluation(tree_of(model), sums, library, lang)
 
@@ -42,7 +42,7 @@ def evaluate(
 class Evaluation:
     """What `evaluate` returns. It holds sums, and no rows. A table that does not apply to the tree is None."""
 
-    def __init__(self, tree: Tree, sums: LeafTallies, library: str = "polars", lang: Lang | None = None) -> None:
+    def __init__(self, tree: Tree, sums: EvaluationSums, library: str = "polars", lang: Lang | None = None) -> None:
         of_some_rows(sums.scores)
         self.tree, self.sums, self._library = tree, sums, library
         self.n_rows = sums.scores.n_rows

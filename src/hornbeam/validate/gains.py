@@ -8,7 +8,7 @@ from hornbeam.explain.frames import Columns
 from hornbeam.explain.rules import node_rules
 from hornbeam.objectives.base.objective import ratio
 from hornbeam.tree.tree import SAME_COUNT, Tree
-from hornbeam.validate.leaf_tallies import LeafTallies, predicts_amounts
+from hornbeam.validate.evaluation_sums import EvaluationSums, predicts_amounts
 
 MOST_LINES, N_BANDS = 12, 10
 
@@ -16,7 +16,7 @@ MOST_LINES, N_BANDS = 12, 10
 class Gains:
     """A line of the table is a leaf, a band of neighbouring leaves, or all of them."""
 
-    def __init__(self, tree: Tree, tallies: LeafTallies) -> None:
+    def __init__(self, tree: Tree, tallies: EvaluationSums) -> None:
         self.tree = tree
         counted = counted_classes(tree)
         predicted, leaves = tree.shown_values[np.arange(tree.n_nodes), counted], np.flatnonzero(tree.is_leaf)

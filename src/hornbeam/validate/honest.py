@@ -14,8 +14,8 @@ from hornbeam.data.sources import open_column, open_table
 from hornbeam.errors import HornbeamError
 from hornbeam.objectives.base.choice import check_labels
 from hornbeam.runtime.dask_bridge import is_dask
-from hornbeam.validate.scored_rows import score_rows
-from hornbeam.validate.scores import TreeScores
+from hornbeam.validate.metrics import TreeScores
+from hornbeam.validate.outcomes import score_rows
 
 SCORE_PARTS = 4
 TOO_FEW = "There are too few rows, or groups, to hold any out."

@@ -17,8 +17,8 @@ from hornbeam.explain.rules import node_rules
 from hornbeam.language import Lang, speaking, tr
 from hornbeam.tree.tree import Tree, refuse_dask, tree_of
 from hornbeam.validate.gains import band_starts
+from hornbeam.validate.outcomes import given_weights
 from hornbeam.validate.routed_rows import RoutedRows, route
-from hornbeam.validate.scored_rows import given_weights
 
 EMPTY_SHARE = 1e-4
 SOME_SHIFT, LARGE_SHIFT = 0.1, 0.25

@@ -8,7 +8,7 @@ from hornbeam.annotations import DialectName
 from hornbeam.drawing.drawing import draw
 from hornbeam.export.sql import to_sql
 from hornbeam.language import tr
-from hornbeam.pack.assembly import report
+from hornbeam.reports.validation_report import report
 from hornbeam.tree.model_file.conversion import to_saved
 from hornbeam.tree.untested import stripped
 from hornbeam.workbench.stages import Stage

@@ -36,13 +36,13 @@ def to_pmml(model: Model) -> str:
     """
     order = BranchOrder(model)
     with speaking("en"):
-        text = xml_text(Document(order).root())
+        text = xml_text(PmmlWriter(order).root())
     if order.is_fractional:
         warnings.warn(tr(FRACTIONAL_NOTE), stacklevel=2)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
 
 
-class Document:
+class PmmlWriter:
     def __init__(self, order: BranchOrder) -> None:
         self.order, self.tree = order, order.tree
         schema = self.tree.schema

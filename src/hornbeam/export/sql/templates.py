@@ -21,6 +21,12 @@ UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 SMALLER_TREE = "Make the tree smaller with max_leaf_nodes."
 TERMS = {TokenType.VAR, TokenType.IDENTIFIER, TokenType.NUMBER, TokenType.STRING, TokenType.NATIONAL_STRING}
 
+# Templates that several dialects share.
+SELECTED_VALUES = "{name} AS (SELECT * FROM (VALUES{rows}\n) AS v ({columns}))"
+BOUND_BY_SUBQUERY = "(SELECT {body} FROM (SELECT {value} AS {name} LIMIT 1 OFFSET 0) AS {name})"
+# The white space beyond ASCII, for patterns that have no class for it.
+WIDE_SPACES = r"\0085\00A0\1680\2000-\200A\2028\2029\202F\205F\3000"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Dialect:

@@ -14,7 +14,7 @@ from hornbeam.validate.documents.web_page import to_page
 WRITERS = {".xlsx": to_workbook, ".html": to_page}
 
 
-class Dossier(NamedTuple):
+class Document(NamedTuple):
     title: str
     chapters: Sequence[Chapter]
 

@@ -25,8 +25,8 @@ from hornbeam.objectives.base.objective import ratio
 from hornbeam.prune.cost_complexity import DEFAULT_FOLDS, CostComplexity
 from hornbeam.runtime import jit, progress
 from hornbeam.tree.arrays import TIE
-from hornbeam.validate.judges import ClassJudge, RegressionJudge
-from hornbeam.validate.scored_rows import no_class_scores
+from hornbeam.validate.comparing.held_out_loss import ClassificationLoss, RegressionLoss
+from hornbeam.validate.outcomes import no_class_scores
 
 LEAST_ROWS = 5
 ROWS_FOR_FEWER_FOLDS = 10_000
@@ -56,8 +56,8 @@ class CrossValidation:
     rows: LabelledRows
     sample: Sample
     folds: list[Fold]  # of the sample
-    judge: ClassJudge | RegressionJudge
-    scorer: Callable[[Any, LabelledRows], float] | None  # the user's, which takes the place of the judge's score
+    loss: ClassificationLoss | RegressionLoss
+    scorer: Callable[[Any, LabelledRows], float] | None  # the user's, which takes the place of the loss's score
 
     def run(self, models: Mapping[str, Any]) -> Columns:
         """A row for each model, in their order."""
@@ -81,16 +81,16 @@ class CrossValidation:
                     fitted = _fit(model, training)
                     seconds.append(time.perf_counter() - start)
                     held_out = self._take(test)
-                    answers.append(self.judge.ask(fitted, held_out.X, test))
+                    answers.append(self.loss.ask(fitted, held_out.X, test))
                     if self.scorer:
                         scores.append(self.scorer(fitted, self._for_scorer(held_out, test)))
             except (ValueError, TypeError) as error:
                 raise HornbeamError(f"{name!r} failed on fold {number + 1}: {error}") from error
             leaves.append(_count_leaves(fitted))
-        score = _mean_of_folds(name, scores) if self.scorer else self.judge.score(name, answers)
+        score = _mean_of_folds(name, scores) if self.scorer else self.loss.score(name, answers)
         # The median leaves out any time spent compiling.
         size, pace = statistics.fmean(leaves), statistics.median(seconds)
-        return Result(*score, self.judge.figures(answers), size, pace, getattr(model, "oblique", False))
+        return Result(*score, self.loss.figures(answers), size, pace, getattr(model, "oblique", False))
 
     def _take(self, part: Part) -> LabelledRows:
         """With the sample's weights, which are scaled for the whole table."""
@@ -101,8 +101,8 @@ class CrossValidation:
     def _for_scorer(self, held_out: LabelledRows, test: Part) -> LabelledRows:
         """With a target that is spelt as the predictions are."""
         target = self.sample.target[test.rows]
-        if isinstance(self.judge, ClassJudge):
-            return replace(held_out, y=self.judge.root.classes[target.astype(np.intp)])
+        if isinstance(self.loss, ClassificationLoss):
+            return replace(held_out, y=self.loss.root.classes[target.astype(np.intp)])
         return replace(held_out, y=target) if held_out.exposure is None else _as_rates(held_out)
 
 
@@ -139,18 +139,18 @@ def prepare_folds(
     if np.ptp(sample.target) == 0:
         raise HornbeamError(f"{sample.schema.target!r} has one value only, so there is nothing to predict.")
     folds = _folds(cv, sample, n_cases, random_state)
-    judge: ClassJudge | RegressionJudge
+    loss: ClassificationLoss | RegressionLoss
     if objective:
-        judge = RegressionJudge(sample, objective)
+        loss = RegressionLoss(sample, objective)
     else:
         constant = CARTClassification(max_depth=0, prune=None, event=event, costs=costs, categorical=categorical)
-        judge = ClassJudge(sample, constant.learn(**rows.arguments()))
-        event = no_class_scores(judge.root).event
+        loss = ClassificationLoss(sample, constant.learn(**rows.arguments()))
+        event = no_class_scores(loss.root).event
     if scoring is None:
-        return CrossValidation(rows, sample, folds, judge, None)
-    from hornbeam.validate.scorers import fold_scorer
+        return CrossValidation(rows, sample, folds, loss, None)
+    from hornbeam.validate.comparing.sklearn_scorers import fold_scorer
 
-    return CrossValidation(rows, sample, folds, judge, fold_scorer(scoring, event))
+    return CrossValidation(rows, sample, folds, loss, fold_scorer(scoring, event))
 
 
 def _folds(cv: Any, sample: Sample, n_cases: int, random_state: int) -> list[Fold]:

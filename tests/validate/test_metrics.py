@@ -14,7 +14,7 @@ from support.tables import random_table
 
 import hornbeam as hb
 from hornbeam.data.labelled_rows import LabelledRows
-from hornbeam.validate.scored_rows import score_rows
+from hornbeam.validate.outcomes import score_rows
 
 WEIGHTS = pd.Series(np.arange(90) % 4 / 7)
 

@@ -18,8 +18,8 @@ from hornbeam.language import Lang, marked, speaking, tr, tr_in
 from hornbeam.objectives.base.choice import implied_criterion
 from hornbeam.runtime import progress
 from hornbeam.tree.settings import REGRESSION_CRITERIA
-from hornbeam.validate.configurations import configurations_for
-from hornbeam.validate.cross_validation import prepare_folds
+from hornbeam.validate.comparing.configurations import configurations_for
+from hornbeam.validate.comparing.cross_validation import prepare_folds
 
 VERDICT = marked("The smallest tree within one standard error of the best")
 

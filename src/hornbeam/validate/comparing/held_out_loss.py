@@ -17,8 +17,8 @@ from hornbeam.errors import HornbeamError
 from hornbeam.language import tr
 from hornbeam.objectives.base.objective import Loss, Objective, Predictions, Summary, all_rows, labels_of
 from hornbeam.tree.tree import Tree
-from hornbeam.validate.scored_rows import no_class_scores
-from hornbeam.validate.scores import Cases, Spread, expected, explained
+from hornbeam.validate.metrics import Cases, Spread, expected, explained
+from hornbeam.validate.outcomes import no_class_scores
 
 
 class Answers(NamedTuple):
@@ -30,7 +30,7 @@ class Answers(NamedTuple):
 
 
 @dataclass
-class RegressionJudge:
+class RegressionLoss:
     """By the objective's deviance."""
 
     sample: Sample
@@ -59,7 +59,7 @@ class RegressionJudge:
 
 
 @dataclass
-class ClassJudge:
+class ClassificationLoss:
     """By the loss that default CART prunes by."""
 
     sample: Sample

@@ -18,8 +18,8 @@ from hornbeam.data.table import NO_WEIGHTS
 from hornbeam.errors import HornbeamError
 from hornbeam.runtime.dask_bridge import is_dask, on_dask
 from hornbeam.tree.tree import Tree, tree_of
+from hornbeam.validate.metrics import Cases, ClassScores, RegressionScores, TreeScores, expected
 from hornbeam.validate.routed_rows import RoutedRows, route
-from hornbeam.validate.scores import Cases, ClassScores, RegressionScores, TreeScores, expected
 
 Sums = TypeVar("Sums")
 

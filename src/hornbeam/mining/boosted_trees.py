@@ -28,19 +28,19 @@ DAMPING = 3.0  # added to a leaf's curvature, which keeps a small leaf's step sm
 ROW_SHARE, COLUMN_SHARE, MOST_ROWS = 0.5, 0.8, 20_000  # that one tree grows on
 
 
-class Scout(NamedTuple):
+class BoostingRound(NamedTuple):
     tree: Tree
     columns: np.ndarray  # of the table, which are the tree's features
     steps: np.ndarray  # by node, in log odds
 
 
-class Scouts:
+class BoostedTrees:
     """For a sample whose target is 1 for the event and 0 otherwise, and which has both."""
 
     def __init__(self, sample: Sample, rng: np.random.Generator) -> None:
         matrix, weights = np.asfortranarray(sample.table.matrix()), sample.row_weights()
         self._start = logit(np.average(sample.target, weights=weights))
-        self._scouts: list[Scout] = []
+        self._scouts: list[BoostingRound] = []
         self.risk = np.full(len(sample), expit(self._start))  # of each of the sample's rows
         n_rows = min(math.ceil(ROW_SHARE * len(sample)), MOST_ROWS)
         n_columns = math.ceil(COLUMN_SHARE * matrix.shape[1])
@@ -72,7 +72,7 @@ class Scouts:
         slopes = np.bincount(leaves, weights * residuals, tree.n_nodes)
         curvatures = np.bincount(leaves, weights * self.risk * (1 - self.risk), tree.n_nodes)
         steps = STEP * np.clip(slopes / (curvatures + DAMPING), -LONGEST_STEP, LONGEST_STEP)
-        self._scouts.append(Scout(tree, columns, steps))
+        self._scouts.append(BoostingRound(tree, columns, steps))
         self.risk = expit(logit(self.risk) + steps[leaves])
 
 

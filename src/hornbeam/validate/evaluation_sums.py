@@ -12,12 +12,12 @@ from hornbeam.data.table import Sample, WeightKind
 from hornbeam.data.weights import weighed
 from hornbeam.objectives.base.objective import Summary, all_rows, labels_of
 from hornbeam.tree.tree import Tree
-from hornbeam.validate.scored_rows import Outcomes, no_scores, outcomes_of
-from hornbeam.validate.scores import TreeScores, expected
+from hornbeam.validate.metrics import TreeScores, expected
+from hornbeam.validate.outcomes import Outcomes, no_scores, outcomes_of
 
 
 @dataclass(frozen=True)
-class LeafTallies:
+class EvaluationSums:
     scores: TreeScores
     by_node: dict[str, np.ndarray] = field(default_factory=dict)  # the sums of `_amounts`
     summaries: tuple[Summary, ...] = ()  # of each part, from which follows the deviance of the best constant
@@ -46,11 +46,11 @@ def predicts_amounts(tree: Tree) -> bool:
     return bool(tree.objective.deviance_name) and tree.objective.has_sums
 
 
-def tally_rows(tree: Tree, rows: LabelledRows, n_jobs: int | None = 1) -> LeafTallies:
+def evaluation_sums(tree: Tree, rows: LabelledRows, n_jobs: int | None = 1) -> EvaluationSums:
     """For part of a table, which may be empty."""
     n_rows, outcomes = outcomes_of(tree, rows, n_jobs)
     if outcomes is None:
-        return LeafTallies(replace(no_scores(tree), n_rows=n_rows))
+        return EvaluationSums(replace(no_scores(tree), n_rows=n_rows))
     scores = replace(outcomes.scores(ranked=tree.class_order), n_rows=n_rows)
     by_node = outcomes.routed.leaf_totals(partial(_amounts, outcomes))
     table, target = table_of(outcomes.routed.matrix), outcomes.actual.astype(np.float64, copy=False)
@@ -60,7 +60,7 @@ def tally_rows(tree: Tree, rows: LabelledRows, n_jobs: int | None = 1) -> LeafTa
     if kind == "auto" and rows.sample_weight is not None:
         kind = weighed(sample, kind).weight_kind
     medians = None if tree.objective.has_sums else _medians(outcomes, sample)
-    return LeafTallies(scores, by_node, summaries, (len(sample), kind), medians)
+    return EvaluationSums(scores, by_node, summaries, (len(sample), kind), medians)
 
 
 def _medians(outcomes: Outcomes, sample: Sample) -> np.ndarray:

@@ -19,12 +19,12 @@ from hornbeam.export.sql import to_sql
 from hornbeam.export.sql.dialects import dialect_named
 from hornbeam.files.labelled import LabelledFile
 from hornbeam.language import Lang, marked, speaking, tr
-from hornbeam.pack.model_facts import setting_facts, summary_facts
-from hornbeam.pack.provenance import Provenance
+from hornbeam.reports.model_facts import setting_facts, summary_facts
+from hornbeam.reports.provenance import Provenance
 from hornbeam.tree.tree import Tree, tree_of
 from hornbeam.tree.untested import stripped
 from hornbeam.validate.chapters import drift_chapters, evaluation_chapters, psi_blocks, score_blocks
-from hornbeam.validate.documents import Dossier
+from hornbeam.validate.documents import Document
 from hornbeam.validate.documents.content import Block, Chapter, FigureTable, Listing, Notes, Picture
 from hornbeam.validate.evaluation import Evaluation, evaluate
 from hornbeam.validate.gains import counted_classes
@@ -49,7 +49,7 @@ def report(
     table: str = "data",
     dialect: DialectName = "duckdb",
     lang: Lang | None = None,
-) -> "Pack":
+) -> "ValidationReport":
     """The validator's pack, which `save` writes as a workbook (.xlsx) or an offline page (.html). It holds no rows.
 
     X and y are usually the training rows, and `name` is what to call them. `checks` names other labelled rows, each as
@@ -70,10 +70,10 @@ def report(
                 raise HornbeamError(f"Each set of rows needs a name of its own, but {str(own)!r} is empty or taken.")
             with _naming(str(own), given):
                 origins[str(own)] = Provenance.of(tree, given)
-        return Pack(tree, origins, _sql_block(tree, table, dialect), spoken)
+        return ValidationReport(tree, origins, _sql_block(tree, table, dialect), spoken)
 
 
-class Pack:
+class ValidationReport:
     """What `report` returns. `evaluations` and `drifts` hold the results, by the name of their rows."""
 
     def __init__(self, tree: Tree, origins: dict[str, Provenance], sql: Block, lang: Lang) -> None:
@@ -99,7 +99,7 @@ class Pack:
             *(drift_chapters(self.drifts) if self.drifts else ()),
             Chapter("SQL", [sql]),
         ]
-        self._document = Dossier(
+        self._document = Document(
             tr("Validation of the tree for {target}", target=printable(tree.schema.target)), chapters
         )
 

@@ -1,0 +1,1 @@
+"""`compare`: which learner suits a table."""
