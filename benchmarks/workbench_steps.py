@@ -13,14 +13,14 @@ from playwright.sync_api import Page, sync_playwright
 
 import hornbeam as hb
 from benchmarks import data, markdown
-from hornbeam.workbench.server import BenchServer
+from hornbeam.workbench.server import WorkbenchServer
 
 COLUMNS = 30
 # Seconds until the frame after the answer has been drawn, and then until the node's rivals are listed.
 TIMED = """async ([name, fields]) => {
   const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   const start = performance.now();
-  if (!(await bench.step(name, fields, fields.node ?? 0))) throw new Error(byId("notice").textContent);
+  if (!(await workbench.step(name, fields, fields.node ?? 0))) throw new Error(byId("notice").textContent);
   await frame();
   const shown = performance.now();
   while (byId("study").ariaBusy === "true") await frame();
@@ -47,7 +47,7 @@ def write_table(path: Path, rows: int) -> None:
     frame.with_columns(text, pl.Series("y", table.y)).write_parquet(path)
 
 
-def time_steps(page: Page, bench: hb.Workbench, repeats: int) -> None:
+def time_steps(page: Page, workbench: hb.Workbench, repeats: int) -> None:
     """Each step is taken from the default tree, and undone. The first round compiles, and is left out."""
     undoing, meter = [], page.context.new_cdp_session(page)
     meter.send("Performance.enable")
@@ -65,10 +65,10 @@ def time_steps(page: Page, bench: hb.Workbench, repeats: int) -> None:
         runs = []
         for _ in range(repeats + 1):
             runs.append(timed(step))
-            leaves = bench.tree.n_leaves
-            undoing.append(timed(("goto", {"place": 0})))
+            leaves = workbench.tree.n_leaves
+            undoing.append(timed(("goto", {"position": 0})))
         print_row(label, leaves, runs[1:])
-    print_row("Undo", bench.tree.n_leaves, undoing[1:])
+    print_row("Undo", workbench.tree.n_leaves, undoing[1:])
 
 
 def print_row(label: str, leaves: int, runs: list[list[float]]) -> None:
@@ -84,16 +84,16 @@ def main(arguments: list[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         write_table(path := Path(folder, "table.parquet"), options.rows)
-        bench = hb.Workbench(path)
-        bench.start(target="y", algorithm=options.algorithm)
-        server = BenchServer(bench)
+        workbench = hb.Workbench(path)
+        workbench.start(target="y", algorithm=options.algorithm)
+        server = WorkbenchServer(workbench)
         threading.Thread(target=server.run, args=[[server.listener]], daemon=True).start()
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.goto(server.address)
         page.wait_for_selector("#rivals", timeout=300_000)
         print(markdown.table(["Step", "Leaves", "Tree and scores", "Then the rivals", "CPU for both"]))
-        time_steps(page, bench, options.repeats)
+        time_steps(page, workbench, options.repeats)
         server.should_exit = True
 
 

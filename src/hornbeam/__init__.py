@@ -91,8 +91,8 @@ if TYPE_CHECKING:  # what editors and type checkers see; a test keeps it equal t
     )
     from hornbeam.reports.validation_report import report as report
     from hornbeam.validate.stability import drift as drift
-    from hornbeam.workbench.bench import Workbench as Workbench
-    from hornbeam.workbench.holding import set_aside as set_aside, with_spellings as with_spellings
+    from hornbeam.workbench.state import Workbench as Workbench
+    from hornbeam.workbench.replay_functions import set_aside as set_aside, with_spellings as with_spellings
 
 __version__ = "0.1.0"
 _FIRST_PROCESS = os.getpid()  # a forked worker inherits this, and so can tell that it is one
@@ -156,8 +156,8 @@ _NAMES = {
     "edit.operations": ["cut_node", "merge_nodes", "regrow", "split_node"],
     "reports.validation_report": ["report"],
     "validate.stability": ["drift"],
-    "workbench.bench": ["Workbench"],
-    "workbench.holding": ["set_aside", "with_spellings"],
+    "workbench.state": ["Workbench"],
+    "workbench.replay_functions": ["set_aside", "with_spellings"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = ["datasets", *_MODULE_OF]

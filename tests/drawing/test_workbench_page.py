@@ -9,9 +9,9 @@ from collections import Counter
 
 import polars as pl
 import pytest
-from support.benches import loans, loans_file, replayed, saved, serving
 from support.pages import LAPTOP, PHONE, card, columns, keys, selected, whole
 from support.pictures import HOSTILE_CATEGORIES, HOSTILE_CLASSES, HOSTILE_COLUMNS
+from support.workbenches import loans, loans_file, replayed, saved, serving
 
 import hornbeam as hb
 
@@ -35,16 +35,16 @@ def enter(server, tab):
         "request": lambda sent: f"127.0.0.1:{server.port}/" in sent.url or events.append(sent),
     }
 
-    def open_bench(bench, screen=LAPTOP):
-        server.bench, server.token = bench, secrets.token_urlsafe()
+    def open_workbench(workbench, screen=LAPTOP):
+        server.workbench, server.token = workbench, secrets.token_urlsafe()
         tab.set_viewport_size(screen)
         tab.goto(server.address)
         return idle(tab)
 
     for name, listener in listeners.items():
         tab.on(name, listener)
-    yield open_bench
-    tab.evaluate("bench.state.isUnsaved = false")
+    yield open_workbench
+    tab.evaluate("workbench.state.isUnsaved = false")
     tab.goto("about:blank")
     for name, listener in listeners.items():
         tab.remove_listener(name, listener)
@@ -76,7 +76,7 @@ def downloaded(page, button):
 
 
 def pick(page, key):
-    page.evaluate("(key) => bench.page.canvas.goTo(key)", key)
+    page.evaluate("(key) => workbench.page.canvas.goTo(key)", key)
     card(page, key).locator(".heading").first.click()
     idle(page)
 
@@ -191,26 +191,30 @@ def test_the_keyboard_alone_is_enough(enter, tmp_path):
 
 
 def test_another_tabs_step_is_shown_and_never_overwritten(enter, tmp_path):
-    bench = hb.Workbench(loans_file(tmp_path))
-    bench.start(target="outcome", algorithm="id3", max_depth=1)
-    page = enter(bench)
+    workbench = hb.Workbench(loans_file(tmp_path))
+    workbench.start(target="outcome", algorithm="id3", max_depth=1)
+    page = enter(workbench)
     page.select_option("#look", "histograms")
     assert card(idle(page), 0).locator(".chart").count() == 1
-    bench.split(0, "years", [1, 2, 3])
+    workbench.split(0, "years", [1, 2, 3])
     click(page, "Make it a leaf")
-    assert ("another tab" in page.inner_text("#notice"), bench.tree.n_leaves, keys(page)) == (True, 4, set(range(5)))
+    assert ("another tab" in page.inner_text("#notice"), workbench.tree.n_leaves, keys(page)) == (
+        True,
+        4,
+        set(range(5)),
+    )
     click(page, "Adjust years")
     click(page, "Split this way")  # as it stands, which is not its best
-    assert bench.tree.n_leaves == 4
-    assert (downloaded(page, "Save"), bench.is_unsaved) == (saved(bench.tree, tmp_path), False)
+    assert workbench.tree.n_leaves == 4
+    assert (downloaded(page, "Save"), workbench.is_unsaved) == (saved(workbench.tree, tmp_path), False)
 
 
 def test_a_failed_save_says_how_to_keep_the_model(enter, tmp_path):
     (folder := tmp_path / "out").mkdir()
-    bench = hb.Workbench(loans_file(tmp_path), output=folder / "model.json")
-    bench.start(target="outcome", algorithm="id3", max_depth=1)
+    workbench = hb.Workbench(loans_file(tmp_path), output=folder / "model.json")
+    workbench.start(target="outcome", algorithm="id3", max_depth=1)
     folder.rmdir()
-    click(page := enter(bench), "Save")
+    click(page := enter(workbench), "Save")
     assert re.search("model.json: .* Download… still gives the model", page.inner_text("#notice"))
     assert page.evaluate(IS_ASKED_TO_STAY)
 
@@ -218,12 +222,12 @@ def test_a_failed_save_says_how_to_keep_the_model(enter, tmp_path):
 def test_it_prints_every_card_and_the_scores_but_no_control(enter, tmp_path):
     if not shutil.which("pdftotext"):
         pytest.skip("Poppler is not on PATH")
-    bench = hb.Workbench(loans_file(tmp_path))
-    bench.start(target="outcome", algorithm="id3", max_depth=3)
-    page = enter(bench)
+    workbench = hb.Workbench(loans_file(tmp_path))
+    workbench.start(target="outcome", algorithm="id3", max_depth=3)
+    page = enter(workbench)
     page.pdf(path=tmp_path / "tree.pdf", prefer_css_page_size=True)
     printed = subprocess.run(["pdftotext", tmp_path / "tree.pdf", "-"], capture_output=True, check=True).stdout.decode()
-    assert keys(page, "#paper [data-key]") == set(range(bench.tree.n_nodes))
+    assert keys(page, "#paper [data-key]") == set(range(workbench.tree.n_nodes))
     on_cards = " ".join(page.locator("#paper figure text").all_text_contents())
     assert not Counter(on_cards.split()) - Counter(unicodedata.normalize("NFKC", printed).split())
     assert ("Held out" in printed, "Undo" in printed) == (True, False)

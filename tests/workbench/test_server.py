@@ -5,8 +5,8 @@ import sys
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from support.benches import loans_file, replayed, request, serving
 from support.command import COMMAND, finish, refusal, start
+from support.workbenches import loans_file, replayed, request, serving
 
 import hornbeam as hb
 from hornbeam.workbench.server import MAX_REQUEST_BYTES
@@ -23,13 +23,15 @@ def shared():
 @pytest.fixture
 def server(shared, tmp_path):
     (tmp_path / "out").mkdir()
-    shared.bench = hb.Workbench(loans_file(tmp_path), output=tmp_path / "out/model.json")
-    shared.bench.start(**PLAN)
+    shared.workbench = hb.Workbench(loans_file(tmp_path), output=tmp_path / "out/model.json")
+    shared.workbench.start(**PLAN)
     return shared
 
 
-def ask(server, name, /, **fields):
-    return request(server.port, {"ask": name, "version": server.bench.version} | fields, {"X-Token": server.token})
+def send(server, name, /, **fields):
+    return request(
+        server.port, {"action": name, "version": server.workbench.version} | fields, {"X-Token": server.token}
+    )
 
 
 def test_it_listens_only_on_this_machine_with_a_long_token(server):
@@ -50,42 +52,42 @@ def test_it_listens_only_on_this_machine_with_a_long_token(server):
     ],
 )
 def test_every_path_refuses_a_stranger(change, cause, server):
-    step = {"ask": "cutnode", "node": 0, "version": server.bench.version}
-    for target in [("POST", "/ask"), ("GET", "/"), ("GET", "/loans.csv"), ("OPTIONS", "/ask")]:
+    step = {"action": "cutnode", "node": 0, "version": server.workbench.version}
+    for target in [("POST", "/api"), ("GET", "/"), ("GET", "/loans.csv"), ("OPTIONS", "/api")]:
         status, answer = request(server.port, step, {"X-Token": server.token} | change, *target)
         assert (status, cause in answer["error"]) == (403, True)
-    assert len(server.bench.stages) == 1
+    assert len(server.workbench.history) == 1
 
 
 @pytest.mark.parametrize(
     ("body", "status"),
     [
         (b"{", 400),
-        (b'{"ask": "\xff"}', 400),
+        (b'{"action": "\xff"}', 400),
         (b'{"x": ' + b"[" * 100_000, 400),
-        ({"ask": "cutnode", "node": "0"}, 400),
-        ({"ask": "savemodel", "path": "other.json"}, 400),
-        ({"ask": "getfile", "name": "../loans.csv"}, 400),
-        ({"ask": "takesplit", "node": 0, "split": {"feature": "income", "cuts": list(range(101))}}, 400),
-        ({"ask": "cutnode", "node": 0, "version": 0}, 409),
+        ({"action": "cutnode", "node": "0"}, 400),
+        ({"action": "savemodel", "path": "other.json"}, 400),
+        ({"action": "getfile", "name": "../loans.csv"}, 400),
+        ({"action": "takesplit", "node": 0, "split": {"feature": "income", "cuts": list(range(101))}}, 400),
+        ({"action": "cutnode", "node": 0, "version": 0}, 409),
         (b" " * (MAX_REQUEST_BYTES + 1), 413),
-        ({"ask": "cutnode", "node": -1}, 422),
-        ({"ask": "aboutnode", "node": 2**62}, 422),
-        ({"ask": "mergenodes", "nodes": []}, 422),
-        ({"ask": "goto", "place": 5}, 422),
-        ({"ask": "trysplit", "node": 0, "split": {"feature": "nothing"}}, 422),
-        ({"ask": "takesplit", "node": 0, "split": {"feature": "opened", "cuts": [1e300]}}, 422),
-        ({"ask": "getfile", "name": "score.sql", "dialect": "cobol"}, 422),
-        ({"ask": "starttree", "plan": {"target": "x" * 100_000}}, 422),
+        ({"action": "cutnode", "node": -1}, 422),
+        ({"action": "aboutnode", "node": 2**62}, 422),
+        ({"action": "mergenodes", "nodes": []}, 422),
+        ({"action": "goto", "position": 5}, 422),
+        ({"action": "trysplit", "node": 0, "split": {"feature": "nothing"}}, 422),
+        ({"action": "takesplit", "node": 0, "split": {"feature": "opened", "cuts": [1e300]}}, 422),
+        ({"action": "getfile", "name": "score.sql", "dialect": "cobol"}, 422),
+        ({"action": "starttree", "plan": {"target": "x" * 100_000}}, 422),
     ],
     ids=lambda each: str(each)[:40],
 )
 def test_a_bad_request_gets_a_clear_error_and_loses_nothing(body, status, server):
-    before = ask(server, "look")
-    body = {"version": server.bench.version} | body if isinstance(body, dict) else body
+    before = send(server, "showtree")
+    body = {"version": server.workbench.version} | body if isinstance(body, dict) else body
     found, answer = request(server.port, body, {"X-Token": server.token})
     assert (found, 10 < len(answer["error"]) <= 1000) == (status, True)
-    assert ask(server, "look") == before
+    assert send(server, "showtree") == before
 
 
 def test_no_file_is_served_even_with_the_token(server):
@@ -95,11 +97,11 @@ def test_no_file_is_served_even_with_the_token(server):
 
 def test_a_failed_save_leaves_the_work_unsaved_and_ready_to_download(server, tmp_path):
     (tmp_path / "out").rmdir()
-    status, answer = ask(server, "savemodel")
-    assert (status, "model.json" in answer["error"], server.bench.is_unsaved) == (507, True, True)
+    status, answer = send(server, "savemodel")
+    assert (status, "model.json" in answer["error"], server.workbench.is_unsaved) == (507, True, True)
     (tmp_path / "out").mkdir()
-    assert ask(server, "savemodel")[1]["isUnsaved"] is False
-    assert ask(server, "getfile", name="model.json")[1] == (tmp_path / "out/model.json").read_bytes()
+    assert send(server, "savemodel")[1]["isUnsaved"] is False
+    assert send(server, "getfile", name="model.json")[1] == (tmp_path / "out/model.json").read_bytes()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="A test cannot send Ctrl-C there")
@@ -108,10 +110,10 @@ def test_ctrl_c_asks_first_and_then_prints_the_unsaved_work(tmp_path):
     try:
         address = urlsplit(process.stdout.readline().strip())
         token = {"X-Token": parse_qs(address.query)["token"][0]}
-        assert request(address.port, {"ask": "starttree", "version": 0, "plan": PLAN}, token)[0] == 200
+        assert request(address.port, {"action": "starttree", "version": 0, "plan": PLAN}, token)[0] == 200
         process.send_signal(signal.SIGINT)
         assert any("press Ctrl-C again" in line for line in process.stderr)
-        _, model = request(address.port, {"ask": "getfile", "version": 1, "name": "model.json"}, token)
+        _, model = request(address.port, {"action": "getfile", "version": 1, "name": "model.json"}, token)
         process.send_signal(signal.SIGINT)
     except BaseException:
         process.kill()

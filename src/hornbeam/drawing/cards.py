@@ -46,7 +46,7 @@ class Card(NamedTuple):
     strands: list[tuple[float, str]]  # of the edge: how far each runs from its middle, and its attributes
 
 
-class Deck:
+class CardRenderer:
     """Makes the cards of one picture."""
 
     style = "colour"  # as `draw` and picture.css name it

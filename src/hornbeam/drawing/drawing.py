@@ -11,12 +11,12 @@ from hornbeam.annotations import ModelOrPipeline
 from hornbeam.checks import whole_number
 from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.table import Sample
-from hornbeam.drawing.cards import Deck
+from hornbeam.drawing.cards import CardRenderer
 from hornbeam.drawing.colours import Palette
 from hornbeam.drawing.folding import Folding, Shown, node_of
 from hornbeam.drawing.fonts import cjk_families
 from hornbeam.drawing.svg import picture, subtitle, title
-from hornbeam.drawing.textbook import TextbookDeck
+from hornbeam.drawing.textbook import TextbookRenderer
 from hornbeam.errors import HornbeamError, check_choice, import_extra
 from hornbeam.language import Lang, speaking
 from hornbeam.runtime.atomic import replacing
@@ -24,7 +24,7 @@ from hornbeam.tree.conditions import branch_conditions
 from hornbeam.tree.reach import node_number
 from hornbeam.tree.tree import Tree, tree_of
 
-DECKS = {deck.style: deck for deck in (Deck, TextbookDeck)}
+RENDERERS = {renderer.style: renderer for renderer in (CardRenderer, TextbookRenderer)}
 MAX_LEAVES = 20
 PNG_ZOOM = 2.0
 MAX_PNG_SIDE = 32_000
@@ -53,34 +53,36 @@ def draw(
     tree = tree_of(model, in_pipeline=X is None)
     if (X is None) != (y is None) or (X is None and not (sample_weight is None and exposure is None)):
         raise HornbeamError("Pass X and y together, with any sample_weight or exposure, or none of them.")
-    check_choice("style", style, DECKS)
+    check_choice("style", style, RENDERERS)
     most_leaves = math.inf if max_leaves is None else whole_number("max_leaves", max_leaves, 2)
     most_levels = math.inf if max_depth is None else whole_number("max_depth", max_depth, 0)
     sample = None if X is None else tree.labelled(X, y, sample_weight, exposure)
     rows = None if X is None else LabelledRows(X, y, sample_weight, exposure)
     with speaking(lang) as spoken:
-        return Drawing(*dealt(tree, sample, node_number(tree, node), most_leaves, most_levels, style), rows, spoken)
+        return Drawing(
+            *folded_view(tree, sample, node_number(tree, node), most_leaves, most_levels, style), rows, spoken
+        )
 
 
-def dealt(
+def folded_view(
     tree: Tree,
     sample: Sample | None,
     root: int = 0,
     leaves: float = MAX_LEAVES,
     levels: float = math.inf,
     style: str = "colour",
-) -> tuple[Deck, Shown]:
+) -> tuple[CardRenderer, Shown]:
     """A tree's cards, and those of them that are shown within so many leaves and levels."""
     folding = Folding(tree, root, leaves)
     shown = folding.unfold(leaves, levels)
-    return DECKS[style](folding, branch_conditions(tree), Palette(tree, list(map(node_of, shown))), sample), shown
+    return RENDERERS[style](folding, branch_conditions(tree), Palette(tree, list(map(node_of, shown))), sample), shown
 
 
 class Drawing:
     """A picture of a tree, as `draw` returns it."""
 
-    def __init__(self, deck: Deck, shown: Shown, rows: LabelledRows | None, lang: Lang) -> None:
-        self._deck, self._shown, self._rows, self._lang = deck, shown, rows, lang
+    def __init__(self, renderer: CardRenderer, shown: Shown, rows: LabelledRows | None, lang: Lang) -> None:
+        self._renderer, self._shown, self._rows, self._lang = renderer, shown, rows, lang
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the picture in the format that the name ends in: .svg, .png or .html."""
@@ -117,15 +119,17 @@ class Drawing:
         from hornbeam.drawing.page import page  # its split tables need the growing engine
 
         with speaking(self._lang):
-            return page(self._deck, self._shown, self._rows)
+            return page(self._renderer, self._shown, self._rows)
 
     @cached_property
     def _picture(self) -> tuple[str, int, int]:
         with speaking(self._lang):
-            return picture(self._deck, self._shown)
+            return picture(self._renderer, self._shown)
 
     def _repr_svg_(self) -> str:
         return self.to_svg()
 
     def __repr__(self) -> str:
-        return f"<Drawing of {title(self._deck.folding)} ({subtitle(self._deck.folding)}): call save('tree.svg')>"
+        return (
+            f"<Drawing of {title(self._renderer.folding)} ({subtitle(self._renderer.folding)}): call save('tree.svg')>"
+        )

@@ -1,7 +1,7 @@
 """How to read a tree, and why its splits won, in words for someone who has never seen one."""
 
 from hornbeam.data.wording import count_text, printable
-from hornbeam.drawing.cards import Deck
+from hornbeam.drawing.cards import CardRenderer
 from hornbeam.explain.text import event_name
 from hornbeam.language import marked, tr
 from hornbeam.tree.tree import Tree
@@ -19,21 +19,21 @@ def purpose_text(tree: Tree) -> str:
     return tr(sentence, target=printable(tree.schema.target), rows=count_text(tree.rows[0]))
 
 
-def reading_tips(deck: Deck) -> list[str]:
+def reading_tips(renderer: CardRenderer) -> list[str]:
     tips = [
         tr("A card with a question divides its rows. Each card below it stands under one answer."),
         tr("A card without a question is a leaf. Its heading ends in what is predicted for its rows."),
         tr("A card that counts more leaves is folded. Click the count to unfold it."),
     ]
-    if deck.tree.settings.is_chaid:
+    if renderer.tree.settings.is_chaid:
         tips.append(tr("The smaller a question's adjusted p, the less chance alone can explain how its groups differ."))
-    if not deck.is_coloured:
+    if not renderer.is_coloured:
         return tips
     tips.append(tr("The wider a branch, the more rows take it."))
-    if deck.tree.event is not None:
+    if renderer.tree.event is not None:
         sentence = marked("Lift is a card's rate of {event} over that of all rows: at 2, it is twice as common there.")
-        return [*tips, tr(sentence, event=event_name(deck.tree))]
-    if deck.tree.is_classifier:
+        return [*tips, tr(sentence, event=event_name(renderer.tree))]
+    if renderer.tree.is_classifier:
         return [*tips, tr("A card's bar shows how likely each class is.")]
     return [*tips, tr("A card's dot is its prediction, and the band around it shows the spread.")]
 

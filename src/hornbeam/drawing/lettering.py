@@ -27,7 +27,7 @@ BREAKS = re.compile(rf"(?<=[ _/])(?=[^ _/?])|(?<=[a-z])(?=[A-Z])|(?<=[a-z][-.])(
 
 
 @dataclass(frozen=True)
-class Type:
+class TextStyle:
     """A style of text. Its name is its class in picture.css, which gives the same size and weight."""
 
     name: str
@@ -83,12 +83,12 @@ class Type:
         )
 
 
-TITLE = Type("title", 17, bold=True)
-HEADING = Type("heading", 13, bold=True)
-BODY = Type("body", 12)
-DETAIL = Type("detail", 11)
-SMALL = Type("small", 10)
-TICK = Type("tick", 9)
+TITLE = TextStyle("title", 17, bold=True)
+HEADING = TextStyle("heading", 13, bold=True)
+BODY = TextStyle("body", 12)
+DETAIL = TextStyle("detail", 11)
+SMALL = TextStyle("small", 10)
+TICK = TextStyle("tick", 9)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -18,12 +18,12 @@ from hornbeam.data.spelling.regexes import NumberText
 from hornbeam.data.table import Sample
 from hornbeam.data.wording import category_text, count_text, printable
 from hornbeam.drawing import captions, guide, layout
-from hornbeam.drawing.cards import FOLD_HEIGHT, Deck
-from hornbeam.drawing.discretion import withheld_note
+from hornbeam.drawing.cards import FOLD_HEIGHT, CardRenderer
 from hornbeam.drawing.distributions import Histogram
 from hornbeam.drawing.folding import Shown, node_of
 from hornbeam.drawing.outline import outline_card
 from hornbeam.drawing.page_tables import leaf_table_cells, split_table_cells
+from hornbeam.drawing.private_splits import withheld_note
 from hornbeam.drawing.svg import asset, colour_key, footnotes, subtitle, title
 from hornbeam.explain.rules import node_rules
 from hornbeam.explain.text import summary_text
@@ -54,18 +54,18 @@ WORDING = re.compile(r"\{\{(.+?)\}\}")  # in page.html
 LANGUAGE_TAGS = {"en": "en", "zh": "zh-Hans"}
 
 
-def page(deck: Deck, shown: Shown, rows: LabelledRows | None) -> str:
-    """The page, which opens with as many of the `shown` cards as fit. The `rows` are the deck's, with all columns."""
-    data = script_value(page_data(deck, shown, rows))
-    return framed(title(deck.folding), f"const DATA = {data};\nconst page = new Page(DATA);")
+def page(renderer: CardRenderer, shown: Shown, rows: LabelledRows | None) -> str:
+    """The page, which opens with as many of the `shown` cards as fit. The `rows` have all their columns."""
+    data = script_value(page_data(renderer, shown, rows))
+    return html_document(title(renderer.folding), f"const DATA = {data};\nconst page = new Page(DATA);")
 
 
-def framed(name: str, script: str, controls: str = "", styles: str = "") -> str:
+def html_document(name: str, script: str, controls: str = "", styles: str = "") -> str:
     """The HTML, whose `script` follows the page's own modules. Only one with more `controls` may call its server."""
     # A file on disk cannot import, so the modules become one script.
     modules = (asset(f"{module}.js") for module in MODULES)
     script = "\n".join(['"use strict";', *(MODULE_SYNTAX.sub("", each) for each in (*modules, script))])
-    return Template(worded(asset("page.html"), "page")).substitute(
+    return Template(translated(asset("page.html"), "page")).substitute(
         language=LANGUAGE_TAGS[spoken()],
         connect="'self'" if controls else "'none'",
         title=escape(name),
@@ -81,7 +81,7 @@ def script_value(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("</", "<\\/").replace("<!", "<\\u0021")
 
 
-def worded(html: str, context: str) -> str:
+def translated(html: str, context: str) -> str:
     return WORDING.sub(lambda words: escape(tr_in(context, words[1])), html)
 
 
@@ -90,25 +90,27 @@ def script_words(context: str) -> dict[str, str]:
     return {text: words for (own, text), words in catalogue(spoken()).items() if own == context}
 
 
-def page_data(deck: Deck, shown: Shown, rows: LabelledRows | None, held_out: Sample | None = None) -> dict[str, Any]:
+def page_data(
+    renderer: CardRenderer, shown: Shown, rows: LabelledRows | None, held_out: Sample | None = None
+) -> dict[str, Any]:
     """All that the scripts show and say, as `Page.load` takes it.
 
     Split tables need the `rows`. Without them, the leaf table has the training figures, beside any of `held_out`.
     """
-    tree, sample = deck.tree, deck.sample if rows else None
-    most = deck.folding.unfold(MAX_PAGE_LEAVES, bundles=True)
+    tree, sample = renderer.tree, renderer.sample if rows else None
+    most = renderer.folding.unfold(MAX_PAGE_LEAVES, bundles=True)
     held = {key: shown.get(key) or most.get(key, []) for key in shown | most}
-    histograms, rules = deck.histograms(held), node_rules(tree)
+    histograms, rules = renderer.histograms(held), node_rules(tree)
     split_tables = split_table_cells(tree, rows, [key for key in held if key >= 0]) if rows else {}
     return {
         "words": script_words("page"),
-        "title": title(deck.folding),
-        "subtitle": subtitle(deck.folding),
-        "key": colour_key(deck),
-        "style": deck.style,
-        "isCurved": deck.is_coloured,
+        "title": title(renderer.folding),
+        "subtitle": subtitle(renderer.folding),
+        "key": colour_key(renderer),
+        "style": renderer.style,
+        "isCurved": renderer.is_coloured,
         "cards": [
-            _card(deck, key, histograms.get(key))
+            _card(renderer, key, histograms.get(key))
             | {"children": children, "rule": rules[node_of(key)], "splits": split_tables.get(key)}
             for key, children in held.items()
         ],
@@ -121,50 +123,50 @@ def page_data(deck: Deck, shown: Shown, rows: LabelledRows | None, held_out: Sam
             "fold": FOLD_HEIGHT,
         },
         "hasRows": sample is not None,
-        "guide": _guide(deck),
+        "guide": _guide(renderer),
         "edits": tree.edit_texts,
-        "notes": footnotes(deck, held),
+        "notes": footnotes(renderer, held),
         "leafTable": leaf_table_cells(tree, sample, held, held_out),
-        "model": _model(deck),
+        "model": _model(renderer),
     }
 
 
-def _guide(deck: Deck) -> dict[str, Any]:
+def _guide(renderer: CardRenderer) -> dict[str, Any]:
     return {
-        "line": guide.reading_line(deck.tree),
-        "purpose": guide.purpose_text(deck.tree),
-        "tips": guide.reading_tips(deck),
-        "score": guide.score_note(deck.tree),
+        "line": guide.reading_line(renderer.tree),
+        "purpose": guide.purpose_text(renderer.tree),
+        "tips": guide.reading_tips(renderer),
+        "score": guide.score_note(renderer.tree),
         "withheld": withheld_note(),
     }
 
 
-def _card(deck: Deck, key: int, histogram: Histogram | None) -> dict[str, Any]:
-    tree, card = deck.tree, deck.card(key)
-    lines = [summary_text(tree, key) if key >= 0 else count_text(deck.folding.rows(key))]
+def _card(renderer: CardRenderer, key: int, histogram: Histogram | None) -> dict[str, Any]:
+    tree, card = renderer.tree, renderer.card(key)
+    lines = [summary_text(tree, key) if key >= 0 else count_text(renderer.folding.rows(key))]
     if key >= 0 and not tree.is_leaf[key]:
-        first = deck.conditions[tree.children(key)[0]]
+        first = renderer.conditions[tree.children(key)[0]]
         if surrogates := surrogates_text(first, MAX_CATEGORIES_SHOWN):
             lines.append(f"{question_text(first.test, MAX_CATEGORIES_SHOWN)}? {surrogates}")
-    looks = {"cards": card, "outline": outline_card(deck, key)}
+    looks = {"cards": card, "outline": outline_card(renderer, key)}
     if histogram:
-        looks["histograms"] = deck.card(key, histogram)
+        looks["histograms"] = renderer.card(key, histogram)
     return {
         "key": key,
-        "heading": deck.heading(key),
+        "heading": renderer.heading(key),
         "lines": lines,
-        "rows": deck.folding.rows(key),
-        "isLeaf": deck.folding.is_leaf(key),
-        "isChosen": deck.is_chosen(key),
+        "rows": renderer.folding.rows(key),
+        "isLeaf": renderer.folding.is_leaf(key),
+        "isChosen": renderer.is_chosen(key),
         "looks": {name: {"face": own.face, "fold": own.fold, "box": own.box._asdict()} for name, own in looks.items()},
         "edgeWidth": card.edge_width,
         "strands": card.strands,
     }
 
 
-def _model(deck: Deck) -> dict[str, Any]:
+def _model(renderer: CardRenderer) -> dict[str, Any]:
     """All that routing.js needs to predict as the tree does."""
-    tree, features = deck.tree, deck.tree.schema.features
+    tree, features = renderer.tree, renderer.tree.schema.features
     codes = {features[j].name: {c: code for code, c in enumerate(features[j].categories)} for j in tree.used_features}
     asked_first = tree.routes.splits["feature"][~tree.is_leaf].tolist() + sorted(tree.used_features)
     used = [features[j] for j in dict.fromkeys(asked_first) if j in tree.used_features]
@@ -198,7 +200,7 @@ def _model(deck: Deck) -> dict[str, Any]:
         "decision": {"order": tree.decision.order(n_classes), "terms": tree.decision.terms(n_classes)},
         "scale": tree.scale,
         "features": list(map(_field, used)),
-        "nodes": [node_data(node, deck.conditions.get(node)) for node in range(tree.n_nodes)],
+        "nodes": [node_data(node, renderer.conditions.get(node)) for node in range(tree.n_nodes)],
     }
 
 

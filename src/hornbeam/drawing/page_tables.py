@@ -11,9 +11,9 @@ from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.table import Sample
 from hornbeam.data.wording import category_text, estimate_text, printable, rows_text, share_text
 from hornbeam.drawing import captions
-from hornbeam.drawing.discretion import DiscreetWords
 from hornbeam.drawing.distributions import NodeCounts
 from hornbeam.drawing.guide import verdict
+from hornbeam.drawing.private_splits import PrivateSplitWords
 from hornbeam.explain.competing_splits import SAME
 from hornbeam.explain.frames import Columns, heading
 from hornbeam.explain.leaves import leaf_columns
@@ -40,10 +40,10 @@ OF_GIVEN_ROWS = marked("The figures are those of the rows given. Low and high bo
 OF_TRAINING_ROWS = marked("The figures are those of the training rows.")
 OF_BOTH = marked("The figures are those of the training rows, but for the two columns of held-out rows.")
 
-Form = Callable[[Any], str]
+Formatter = Callable[[Any], str]
 Column = dict[str, Any]  # as tables.js takes it
 
-SPLIT_FORMS: dict[str, Form] = {
+SPLIT_FORMS: dict[str, Formatter] = {
     "known_share": share_text,
     **dict.fromkeys(("chi_square", "f_statistic"), statistic_text),
     **dict.fromkeys(("df", "error_df"), rows_text),
@@ -61,7 +61,7 @@ def split_table_cells(tree: Tree, rows: LabelledRows, nodes: list[int]) -> dict[
     if not inner:
         return {}
     relearnt = relearn(tree, rows)
-    tables = split_tables(relearnt, inner[:MAX_SPLIT_TABLES], DiscreetWords(tree, relearnt.sample))
+    tables = split_tables(relearnt, inner[:MAX_SPLIT_TABLES], PrivateSplitWords(tree, relearnt.sample))
     return {node: _split_table(columns, bool(tree.is_chosen[node])) for node, columns in tables.items()}
 
 
@@ -83,13 +83,13 @@ def _split_table(columns: Columns, is_chosen: bool) -> dict[str, Any]:
         del figures["known_share"]
     shown = [_column("feature", ["\n".join(map(printable, filter(None, lines))) for lines in texts])]
     for name, values in figures.items():
-        shown.append(_column(name, values[best], SPLIT_FORMS.get(name) or telling(values[best])))
+        shown.append(_column(name, values[best], SPLIT_FORMS.get(name) or distinguishing_formatter(values[best])))
     first, *others = zip(features, (text for text, _ in shown[1]["cells"]), strict=True)
     rival, lead = (others[0], scores[best[0]] - scores[best[1]]) if others and others[0][1] else (None, 0.0)
     return {"columns": shown, "verdict": verdict(first, rival, lead, is_chosen), "leftOut": len(own) - len(best)}
 
 
-def telling(values: np.ndarray) -> Form:
+def distinguishing_formatter(values: np.ndarray) -> Formatter:
     """Three digits of the largest, and as many more decimals as it takes to tell unequal values apart."""
     known = np.sort(values[np.isfinite(values)])
     size = np.abs(known).max(initial=0.0) or 1.0
@@ -198,7 +198,7 @@ def shortened(split: str) -> str:
     return split if len(split) <= MAX_SPLIT_LENGTH else split[:MAX_SPLIT_LENGTH] + "…"
 
 
-def _column(name: str, values: Sequence[Any] | np.ndarray, form: Form | None = None) -> Column:
+def _column(name: str, values: Sequence[Any] | np.ndarray, form: Formatter | None = None) -> Column:
     """A cell is its text and, for a number, its rank: the page sorts by exact values without holding them."""
     column = {"name": name, "heading": heading(name).replace("_", " "), "isNumeric": form is not None}
     if form is None:
@@ -208,12 +208,12 @@ def _column(name: str, values: Sequence[Any] | np.ndarray, form: Form | None = N
     return column | {"cells": [["", None] if math.isnan(number) else [form(number), rank] for number, rank in cells]}
 
 
-def _form_of(tree: Tree, name: str, values: Any) -> Form | None:
+def _form_of(tree: Tree, name: str, values: Any) -> Formatter | None:
     if isinstance(values[0], str):
         return None
     if name.endswith("rows"):
         return rows_text
     if name in SHARES or (tree.is_classifier and name in CLASS_SHARES):
         return share_text
-    forms: dict[str, Form] = {"leaf": "{:.0f}".format, "lift": "{:.2f}".format}
+    forms: dict[str, Formatter] = {"leaf": "{:.0f}".format, "lift": "{:.2f}".format}
     return forms.get(name, lambda value: captions.grouped(estimate_text(value, tree.scale)))

@@ -7,7 +7,7 @@ from importlib import resources
 from hornbeam.algorithms import ALGORITHMS
 from hornbeam.data.wording import category_text, count_text, printable, rows_text, share_text
 from hornbeam.drawing.captions import value_text
-from hornbeam.drawing.cards import Card, Deck, box_of
+from hornbeam.drawing.cards import Card, CardRenderer, box_of
 from hornbeam.drawing.colours import BLUE, EVENT, GREY
 from hornbeam.drawing.folding import Folding, Shown
 from hornbeam.drawing.layout import Layout, arrange, edge_path
@@ -30,13 +30,13 @@ def asset(name: str, package: str = "hornbeam.drawing") -> str:
     return resources.files(package).joinpath("assets", name).read_text(encoding="utf-8")
 
 
-def picture(deck: Deck, shown: Shown) -> tuple[str, int, int]:
+def picture(renderer: CardRenderer, shown: Shown) -> tuple[str, int, int]:
     """The SVG, with its width and height."""
-    cards = deck.cards(shown)
+    cards = renderer.cards(shown)
     layout = arrange(shown, {key: box_of(card, bool(shown[key])) for key, card in cards.items()})
     inner = max(layout.width, LEAST_WIDTH)
-    head, top = _head(deck, inner)
-    notes = [folding_note(deck.folding, shown), *footnotes(deck, shown)]
+    head, top = _head(renderer, inner)
+    notes = [folding_note(renderer.folding, shown), *footnotes(renderer, shown)]
     lines = [line for note in notes for line in DETAIL.wrap(note, inner)]
     bottom = top + layout.height + 14 * bool(lines)
     width, height = round(inner + 2 * MARGIN), round(bottom + len(lines) * DETAIL.leading + MARGIN)
@@ -46,13 +46,13 @@ def picture(deck: Deck, shown: Shown) -> tuple[str, int, int]:
         for key, (x, y, _) in layout.places.items()
     )
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" class="hornbeam {deck.style}" width="{width}" height="{height}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="hornbeam {renderer.style}" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" role="img" xml:space="preserve" '
-        f'aria-label="{escape(f"{title(deck.folding)}: {subtitle(deck.folding)}")}">',
+        f'aria-label="{escape(f"{title(renderer.folding)}: {subtitle(renderer.folding)}")}">',
         f"<style>{asset('picture.css')}</style>",
         rect(0, 0, width, height, 'class="paper"') + head,
         f'<g transform="translate({MARGIN + (inner - layout.width) / 2:.1f} {top:.1f})">',
-        *_edges(shown, cards, layout, deck.is_coloured),
+        *_edges(shown, cards, layout, renderer.is_coloured),
         *faces,
         "</g>" + DETAIL.write(lines, MARGIN, bottom, "start") + "</svg>\n",
     ]
@@ -70,10 +70,10 @@ def subtitle(folding: Folding) -> str:
     return f"{algorithm} · {count_text(rows, 'training row', 'training rows')} · {count_text(leaves, 'leaf', 'leaves')}"
 
 
-def colour_key(deck: Deck) -> list[tuple[str, str]]:
+def colour_key(renderer: CardRenderer) -> list[tuple[str, str]]:
     """(colour, meaning) pairs."""
-    tree, palette = deck.tree, deck.palette
-    if not deck.is_coloured:
+    tree, palette = renderer.tree, renderer.palette
+    if not renderer.is_coloured:
         return []
     if not palette.is_by_class:
         texts = {value: _key_text(tree, value) for value in (palette.low, palette.middle, palette.high)}
@@ -102,30 +102,30 @@ def folding_note(folding: Folding, shown: Shown) -> str:
     return tr(sentence, leaves=hidden, stacks=stacks, rows=rows_text(heaviest))
 
 
-def footnotes(deck: Deck, shown: Shown) -> list[str]:
-    conditions = [deck.conditions[key] for key in shown if key > 0]
+def footnotes(renderer: CardRenderer, shown: Shown) -> list[str]:
+    conditions = [renderer.conditions[key] for key in shown if key > 0]
     surrogates = any(len(condition.tests) > 1 and had_gaps(condition.test) for condition in conditions)
-    notes = tree_notes(deck.tree) + [tr(SURROGATE_NOTE)] * surrogates
-    if any(map(deck.is_chosen, shown)):
+    notes = tree_notes(renderer.tree) + [tr(SURROGATE_NOTE)] * surrogates
+    if any(map(renderer.is_chosen, shown)):
         notes.append(tr("A card with a heavy frame was split, or made a leaf, by a person."))
-    if note := exposure_note(deck.tree):
+    if note := exposure_note(renderer.tree):
         notes.append(note)
-    sample = deck.sample if deck.is_coloured else None
-    if sample and not math.isclose(sample.weights.sum() or len(sample), deck.tree.weight[0]):
+    sample = renderer.sample if renderer.is_coloured else None
+    if sample and not math.isclose(sample.weights.sum() or len(sample), renderer.tree.weight[0]):
         sentence = marked("Histograms show the {rows} given. The other figures on the cards are from training.")
         notes.append(tr(sentence, rows=count_text(len(sample))))
     return notes
 
 
-def _head(deck: Deck, width: float) -> tuple[str, float]:
+def _head(renderer: CardRenderer, width: float) -> tuple[str, float]:
     """The title and the key to the colours, and where they end."""
     head, y = "", MARGIN - 4.0
-    for style, text in ((TITLE, title(deck.folding)), (DETAIL, subtitle(deck.folding))):
+    for style, text in ((TITLE, title(renderer.folding)), (DETAIL, subtitle(renderer.folding))):
         lines = style.wrap(text, width)
         head += style.write(lines, MARGIN, y, "start")
         y += len(lines) * style.leading + 3
     x = 0.0
-    for colour, meaning in colour_key(deck):
+    for colour, meaning in colour_key(renderer):
         name = BODY.wrap(meaning, LEAST_WIDTH - 15, max_lines=1)
         if x + 15 + BODY.width(*name) > width:
             x, y = 0, y + BODY.leading + 2
@@ -133,7 +133,7 @@ def _head(deck: Deck, width: float) -> tuple[str, float]:
             name, MARGIN + x + 15, y, "start"
         )
         x += BODY.width(*name) + 28
-    return head, y + BODY.leading * deck.is_coloured + 8
+    return head, y + BODY.leading * renderer.is_coloured + 8
 
 
 def _edges(shown: Shown, cards: dict[int, Card], layout: Layout, are_curved: bool) -> list[str]:

@@ -5,7 +5,7 @@ import numpy as np
 from hornbeam.data.wording import category_text, count_text, enumerated, estimate_text, rows_text
 from hornbeam.drawing import captions
 from hornbeam.drawing.captions import TEXT_WIDTH
-from hornbeam.drawing.cards import LEAST_WIDTH, PADDING, Body, Deck
+from hornbeam.drawing.cards import LEAST_WIDTH, PADDING, Body, CardRenderer
 from hornbeam.drawing.distributions import Histogram
 from hornbeam.drawing.lettering import DETAIL, HEADING
 from hornbeam.drawing.marks import rect
@@ -17,7 +17,7 @@ from hornbeam.tree.tree import Tree
 OVAL = 1.42  # an oval must be √2 times as wide and high as the text inside it
 
 
-class TextbookDeck(Deck):
+class TextbookRenderer(CardRenderer):
     style = "textbook"
     is_coloured = False
 

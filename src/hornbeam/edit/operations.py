@@ -10,7 +10,7 @@ from msgspec import structs
 from hornbeam.annotations import Model
 from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.table import Sample
-from hornbeam.edit.asked_splits import asked_division, best_division, check_sides, groups_of
+from hornbeam.edit.chosen_surrogates import with_surrogates, without_surrogates
 from hornbeam.edit.division import (
     Division,
     division_at,
@@ -22,9 +22,9 @@ from hornbeam.edit.division import (
 )
 from hornbeam.edit.editor import Editor
 from hornbeam.edit.merging import merged_division, siblings
-from hornbeam.edit.mimics import with_surrogates, without_surrogates
 from hornbeam.edit.overrides import param_texts, with_params
 from hornbeam.edit.regrowth import own_regrowth, regrown
+from hornbeam.edit.requested_splits import best_division, check_sides, groups_of, requested_division
 from hornbeam.edit.trends import check_trends
 from hornbeam.errors import HornbeamError
 from hornbeam.grow.rescoring import rescored
@@ -62,7 +62,7 @@ def split_node(
     own, column = division_at(editor.tree, node), editor.tree.schema.features[j]
     is_as_grown = editor.counted is editor.tree
     if at is not None:
-        check_sides(editor, node, rows, division := asked_division(column, j, at, rows))
+        check_sides(editor, node, rows, division := requested_division(column, j, at, rows))
     elif own and own.feature == j and is_as_grown and not editor.tree.is_chosen[node]:
         division = own
     else:

@@ -1,1 +1,1 @@
-"""Building a tree by hand in the browser. `bench.py` holds the work, and `server.py` only exposes it."""
+"""Building a tree by hand in the browser. `state.py` holds the work, and `server.py` only exposes it."""

@@ -11,22 +11,22 @@ from hornbeam.language import tr
 from hornbeam.reports.validation_report import report
 from hornbeam.tree.model_file.conversion import to_saved
 from hornbeam.tree.untested import stripped
-from hornbeam.workbench.stages import Stage
+from hornbeam.workbench.snapshots import Snapshot
 
 Download = Literal[
     "model.json", "replay.py", "score.sql", "tree.svg", "tree.png", "tree.html", "report.xlsx", "report.html"
 ]
 
 
-def content(stage: Stage, name: Download, table: str = "data", dialect: DialectName = "duckdb") -> bytes | str:
+def content(snapshot: Snapshot, name: Download, table: str = "data", dialect: DialectName = "duckdb") -> bytes | str:
     """`table` and `dialect` are for the SQL, and for that in the report."""
-    tree, rows, held_out = stage.tree, stage.start.training, stage.start.held_out
+    tree, rows, held_out = snapshot.tree, snapshot.start.training, snapshot.start.held_out
     stem, _, ending = name.partition(".")
     match stem:
         case "model":
             return msgspec.json.encode(to_saved(stripped(tree)))
         case "replay":
-            return stage.script()
+            return snapshot.script()
         case "score":
             return to_sql(tree, table, dialect)
         case "tree":

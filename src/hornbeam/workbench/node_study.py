@@ -19,7 +19,7 @@ from hornbeam.drawing import captions
 from hornbeam.drawing.colours import Palette
 from hornbeam.drawing.distributions import NodeCounts, histogram_of
 from hornbeam.drawing.marks import chart_width, histogram_chart
-from hornbeam.drawing.page_tables import ranked, shortened, telling
+from hornbeam.drawing.page_tables import distinguishing_formatter, ranked, shortened
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.candidates import ByValue
 from hornbeam.explain.competing_splits import CompetingSplits, competitor_columns, own_feature
@@ -33,7 +33,7 @@ from hornbeam.tree.model_file.soundness import MAX_DAYS
 from hornbeam.tree.reach import barred_at, rows_at
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.untested import relearn
-from hornbeam.workbench.stages import Stage
+from hornbeam.workbench.snapshots import Snapshot
 
 MAX_CHARTS = 12
 MAX_RATES = 6  # of a rival's branches
@@ -55,9 +55,9 @@ class Proposal(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class NodeStudy:
-    def __init__(self, stage: Stage, node: int) -> None:
-        self.stage, self.node = stage, node
-        self.tree, self._sample, self._features = relearn(stage.edited, stage.start.training)
+    def __init__(self, snapshot: Snapshot, node: int) -> None:
+        self.snapshot, self.node = snapshot, node
+        self.tree, self._sample, self._features = relearn(snapshot.edited, snapshot.start.training)
         ((_, self.rows),) = rows_at(self.tree, self._sample, [node])
         self._palette = Palette(self.tree, np.flatnonzero(self.tree.is_leaf).tolist())
         self._label = self._palette.leading_class(node)
@@ -85,7 +85,7 @@ class NodeStudy:
         """Each feature's split: the node's own first, and then the others by their scores."""
         found, columns = self._rivals.found, competitor_columns(self._rivals, set(self._usable))
         order, scores, lines = ranked(columns), columns["score"], []
-        score_text = telling(scores[order[:MAX_CHARTS]])
+        score_text = distinguishing_formatter(scores[order[:MAX_CHARTS]])
         if self.tree.is_leaf[self.node] and found.best in self._usable and not found.stop:
             # It would say that the split was cut back, though this leaf may never have been grown.
             columns["note"][self._usable.index(found.best)] = ""
@@ -101,7 +101,7 @@ class NodeStudy:
             }
             can_be_taken = row < len(self._usable) and columns["split"][row]  # a last row may be a sum of columns
             lines.append(line | self._offer(self._usable[row], is_own, rank < MAX_CHARTS) if can_be_taken else line)
-        return {"rivals": lines, "hasChoicesBelow": self.stage.has_choices_below(self.node)}
+        return {"rivals": lines, "hasChoicesBelow": self.snapshot.has_choices_below(self.node)}
 
     def _offer(self, j: int, is_own: bool, has_chart: bool) -> dict[str, Any]:
         rivals, features = self._rivals, self.tree.schema.features
@@ -130,8 +130,8 @@ class NodeStudy:
         """The branches that a split would have, and the cuts or groups by which to change it. No step is taken."""
         j, at = place_of(proposal.feature, self.tree.schema.names, "feature"), self.at(proposal)
         is_own = at is None and own_feature(self._rivals) == j
-        stage = self.stage if is_own else self.stage.split(self.node, proposal.feature, at, regrow=False)
-        tree, feature = stage.tree, self.tree.schema.features[j]
+        snapshot = self.snapshot if is_own else self.snapshot.split(self.node, proposal.feature, at, regrow=False)
+        tree, feature = snapshot.tree, self.tree.schema.features[j]
         conditions = branch_conditions(tree)
         tests = [conditions[child].test for child in tree.children(self.node)]
         controls = self._groups(j, tests) if feature.kind == "category" else self._cuts(j, tests)
@@ -143,14 +143,14 @@ class NodeStudy:
             "gaps": gaps + 1 if has_gaps and gaps >= 0 and is_apart else None,
             "chart": self._chart(j, tests),
             "figure": self._figure_name(),
-            "branches": self._branches(stage),
+            "branches": self._branches(snapshot),
         }
 
-    def _branches(self, stage: Stage) -> list[list[str]]:
+    def _branches(self, snapshot: Snapshot) -> list[list[str]]:
         """Each one's answer, its training rows and their figure, and those of any held-out rows."""
-        tree, children = stage.tree, list(stage.tree.children(self.node))
+        tree, children = snapshot.tree, list(snapshot.tree.children(self.node))
         counts = [NodeCounts(tree.rows[children], tree.summary.take(children))]
-        if sample := stage.sample(stage.start.held_out):
+        if sample := snapshot.sample(snapshot.start.held_out):
             counts.append(NodeCounts.of(tree, sample, children))
         columns = [texts for own in counts for texts in (map(rows_text, own.rows.tolist()), self._texts(own.summary))]
         return [list(line) for line in zip((_answer(tree, child) for child in children), *columns, strict=True)]
@@ -159,12 +159,12 @@ class NodeStudy:
         feature = self.tree.schema.features[j]
         cuts = [test.high for test in tests if isinstance(test, Comparison) and test.high is not None]
         stops = _stops(np.asarray(self.rows.table.columns[j], float), feature.kind == "date")
-        decimal = self.stage.start.spellings.get(feature.name, PLAIN).decimal if feature.kind == "number" else "."
+        decimal = self.snapshot.start.spellings.get(feature.name, PLAIN).decimal if feature.kind == "number" else "."
         pairs = ([(cut, threshold_text(feature, cut).replace(".", decimal)) for cut in own] for own in (cuts, stops))
         return dict(zip(("cuts", "stops"), pairs, strict=True))
 
     def _cut(self, feature: Feature, cut: float | str) -> float | str:
-        spelling = self.stage.start.spellings.get(feature.name, PLAIN)
+        spelling = self.snapshot.start.spellings.get(feature.name, PLAIN)
         number = _read(cut, structs.replace(feature, spelling=spelling)) if isinstance(cut, str) else cut
         if not abs(number) < (MAX_DAYS if feature.kind == "date" else math.inf):
             raise HornbeamError(f"A cut of {feature.name!r} must be a {feature.kind}, not {str(cut)[:40]!r}.")

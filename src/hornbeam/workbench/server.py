@@ -26,9 +26,9 @@ from hornbeam.checks import whole_number
 from hornbeam.data.wording import printable
 from hornbeam.errors import HornbeamError
 from hornbeam.language import marked, speaking, tr
-from hornbeam.workbench import screens
-from hornbeam.workbench.asks import AnyAsk
-from hornbeam.workbench.bench import Workbench
+from hornbeam.workbench import responses
+from hornbeam.workbench.requests import AnyRequest
+from hornbeam.workbench.state import Workbench
 
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 1 << 20
@@ -43,19 +43,19 @@ UNSAVED = marked("The tree is not saved. Save it in the browser, or press Ctrl-C
 STALE = marked("The tree was changed in another tab. This is how it stands now.")
 
 
-class BenchServer(uvicorn.Server):
+class WorkbenchServer(uvicorn.Server):
     """It listens as soon as it is made, so its `address` can be opened before it runs."""
 
-    def __init__(self, bench: Workbench, port: int = 0) -> None:
+    def __init__(self, workbench: Workbench, port: int = 0) -> None:
         if whole_number("port", port, 0) > 65535:
             raise HornbeamError(f"port must be at most 65535, not {port}.")
         try:
             self.listener = socket.create_server((HOST, port))
         except OSError as error:
             raise HornbeamError(f"Port {port} cannot be used: {error.strerror}.") from None
-        self.bench, self.token, self.port = bench, secrets.token_urlsafe(24), self.listener.getsockname()[1]
-        self._worker = ThreadPoolExecutor(1)  # so that requests take turns at the bench
-        self._app = Starlette(routes=[Route("/", self._page), Route("/ask", self._ask, methods=["POST"])])
+        self.workbench, self.token, self.port = workbench, secrets.token_urlsafe(24), self.listener.getsockname()[1]
+        self._worker = ThreadPoolExecutor(1)  # so that requests take turns at the workbench
+        self._app = Starlette(routes=[Route("/", self._page), Route("/api", self._api, methods=["POST"])])
         self._warned_at: int | None = None
         quiet: dict[str, Any] = {"log_config": None, "log_level": "critical", "access_log": False}
         plain: dict[str, Any] = {"interface": "asgi3", "ws": "none", "lifespan": "off", "proxy_headers": False}
@@ -76,14 +76,14 @@ class BenchServer(uvicorn.Server):
                 self.run([self.listener])
         finally:
             self._worker.shutdown(wait=False, cancel_futures=True)
-            if self.bench.is_unsaved:
+            if self.workbench.is_unsaved:
                 _tell(tr("The tree was not saved. This Python makes it again:"))
-                print(self.bench.script(), flush=True)
+                print(self.workbench.script(), flush=True)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """In place of Uvicorn's own, which would raise the signal again before the work could be printed."""
-        if sig == signal.SIGINT and self.bench.is_unsaved and self._warned_at != self.bench.version:
-            self._warned_at = self.bench.version
+        if sig == signal.SIGINT and self.workbench.is_unsaved and self._warned_at != self.workbench.version:
+            self._warned_at = self.workbench.version
             _tell(tr(UNSAVED))
         else:
             self.should_exit = True
@@ -104,20 +104,20 @@ class BenchServer(uvicorn.Server):
         return None
 
     async def _page(self, _: Request) -> Response:
-        return await self._in_turn(lambda: HTMLResponse(screens.document(self.bench), headers=HEADERS))
+        return await self._in_turn(lambda: HTMLResponse(responses.document(self.workbench), headers=HEADERS))
 
-    async def _ask(self, request: Request) -> Response:
+    async def _api(self, request: Request) -> Response:
         body = bytearray()
         try:
             async for chunk in request.stream():
                 body += chunk
                 if len(body) > MAX_REQUEST_BYTES:
                     return _error(413, f"A request may have at most {MAX_REQUEST_BYTES:,} bytes.")
-            ask = msgspec.json.decode(body, type=AnyAsk)
+            action = msgspec.json.decode(body, type=AnyRequest)
         except (msgspec.DecodeError, UnicodeError, RecursionError, ClientDisconnect) as error:
             return _error(400, f"The request cannot be read: {error}.")
         return await self._in_turn(
-            lambda: _error(409, tr(STALE)) if ask.is_stale(self.bench) else _reply(ask.answer(self.bench))
+            lambda: _error(409, tr(STALE)) if action.is_stale(self.workbench) else _reply(action.answer(self.workbench))
         )
 
     async def _in_turn(self, work: Callable[[], Response]) -> Response:
@@ -125,7 +125,7 @@ class BenchServer(uvicorn.Server):
 
     def _caught(self, work: Callable[[], Response]) -> Response:
         try:
-            with speaking(self.bench.lang):
+            with speaking(self.workbench.lang):
                 return work()
         except HornbeamError as error:
             return _error(422, str(error))

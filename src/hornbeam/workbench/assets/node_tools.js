@@ -12,13 +12,13 @@ export class NodeTools {
   #place = null; // of the rivals, which come later than the rest
   #load = latestOnly((isStale) => this.#loadRivals(isStale));
 
-  constructor(bench) {
-    this.bench = bench;
+  constructor(workbench) {
+    this.workbench = workbench;
   }
 
   /** Whether the tree is grown below a new split. At first it is, unless the work began from the root. */
   get #regrow() {
-    return memory.get("regrow") ?? !this.bench.state.plan?.from_root;
+    return memory.get("regrow") ?? !this.workbench.state.plan?.from_root;
   }
 
   show(card, data) {
@@ -40,7 +40,7 @@ export class NodeTools {
   }
 
   #steps({ key: node, isLeaf }, nodes) {
-    const step = (text, name) => button(text, () => this.bench.step(name, { node }, node));
+    const step = (text, name) => button(text, () => this.workbench.step(name, { node }, node));
     const own = isLeaf ? [step(tr("Grow one level"), "growlevel"), step(tr("Grow all of it"), "growall")] : [step(tr("Make it a leaf"), "cutnode"), step(tr("Grow it again"), "growall")];
     const lines = [element("div", { className: "actions" }, ...own)];
     const parent = nodes.findIndex(({ children }) => children.includes(node));
@@ -50,7 +50,7 @@ export class NodeTools {
     const choice = element("select", { ariaLabel: tr("The node to merge with") }, ...options);
     const merge = () => {
       const pair = [node, Number(choice.value)];
-      this.bench.step("mergenodes", { nodes: pair, regrow: this.#regrow }, others.length > 1 ? Math.min(...pair) : parent);
+      this.workbench.step("mergenodes", { nodes: pair, regrow: this.#regrow }, others.length > 1 ? Math.min(...pair) : parent);
     };
     return [...lines, element("div", { className: "actions" }, choice, button(tr("Merge with it"), merge))];
   }
@@ -59,7 +59,7 @@ export class NodeTools {
     const [node, place] = [this.#node, this.#place];
     if (node < 0) return;
     try {
-      const { rivals, hasChoicesBelow } = await this.bench.ask("aboutnode", { node });
+      const { rivals, hasChoicesBelow } = await this.workbench.request("aboutnode", { node });
       if (isStale()) return;
       const lines = (some) => some.map((rival) => this.#line(node, rival));
       const [list, rest] = [element("ol", { id: "rivals" }, ...lines(rivals.slice(0, RIVALS_AT_FIRST))), rivals.slice(RIVALS_AT_FIRST)];
@@ -79,9 +79,9 @@ export class NodeTools {
 
   #line(node, { feature, name, split, score, note: remark, isOwn, rates, chart }) {
     const line = element("li", { className: isOwn ? "own" : "" });
-    const onTake = (proposal) => this.bench.step("takesplit", { node, split: proposal, regrow: this.#regrow }, node);
-    const onTry = (proposal) => this.bench.ask("trysplit", { node, split: proposal });
-    const { version } = this.bench.state;
+    const onTake = (proposal) => this.workbench.step("takesplit", { node, split: proposal, regrow: this.#regrow }, node);
+    const onTry = (proposal) => this.workbench.request("trysplit", { node, split: proposal });
+    const { version } = this.workbench.state;
     const onDraft = (draft) => memory.set("draft", { ...draft, version, node });
     const toggle = (draft) => {
       const form = line.querySelector("form");

@@ -1,13 +1,13 @@
-// Asking the server, in the terms of asks.py, and the few parts that all the controls use.
+// Asking the server, in the terms of requests.py, and the few parts that all the controls use.
 
 import { element, tr } from "../../drawing/assets/dom.js";
 
 const TOKEN = new URLSearchParams(location.search).get("token");
 
 /** The answer, or else an Error with the server's words and `status`. */
-export async function ask(name, fields = {}) {
-  const body = JSON.stringify({ ask: name, ...fields });
-  const response = await fetch("/ask", { method: "POST", headers: { "X-Token": TOKEN }, body }).catch(() => {
+export async function request(name, fields = {}) {
+  const body = JSON.stringify({ action: name, ...fields });
+  const response = await fetch("/api", { method: "POST", headers: { "X-Token": TOKEN }, body }).catch(() => {
     throw new Error(tr("The workbench does not answer. See the terminal in which it was started."));
   });
   if (!response.ok) throw Object.assign(new Error((await response.json()).error), { status: response.status });

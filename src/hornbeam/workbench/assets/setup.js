@@ -1,7 +1,7 @@
-// The first screen: how the file was read, and the choices from which a tree is grown. They are a Plan, in starts.py.
+// The first screen: how the file was read, and the choices from which a tree is grown. They are a Plan, in first_tree.py.
 
 import { byId, element, note, tr } from "../../drawing/assets/dom.js";
-import { ask, latestOnly, memory, plainTable, tell } from "./requests.js";
+import { request, latestOnly, memory, plainTable, tell } from "./requests.js";
 
 const PARTS = ["target", "weight", "exposure", "group"];
 const NUMBERS = ["one_in", "max_depth", "max_leaf_nodes", "min_samples_leaf"];
@@ -18,7 +18,7 @@ export class Setup {
   constructor(file, onStart) {
     this.file = file;
     byId("file-name").textContent = file.name;
-    byId("holding-out").hidden = file.hasValidation;
+    byId("holdout-choices").hidden = file.hasValidation;
     for (const part of PARTS) {
       const columns = file.columns.map(({ name, label }) => new Option(label, name));
       this.#fields[part].replaceChildren(new Option(part === "target" ? tr("Choose a column") : tr("None"), ""), ...columns);
@@ -84,7 +84,7 @@ export class Setup {
     byId("plan").ariaBusy = true;
     tell(byId("setup-notice"), "");
     try {
-      if (target) facts = await ask("abouttarget", { plan: { target, task, weight, exposure, group } });
+      if (target) facts = await request("abouttarget", { plan: { target, task, weight, exposure, group } });
     } catch ({ message }) {
       tell(byId("setup-notice"), message, true);
     }

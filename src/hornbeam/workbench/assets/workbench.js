@@ -3,12 +3,12 @@
 import { byId, element, note, tr } from "../../drawing/assets/dom.js";
 import { Page } from "../../drawing/assets/page.js";
 import { NodeTools } from "./node_tools.js";
-import { ask, button, memory, plainTable, tell } from "./requests.js";
+import { request, button, memory, plainTable, tell } from "./requests.js";
 import { Setup } from "./setup.js";
 
 const [STALE, NOT_WRITTEN] = [409, 507];
 
-export class Bench {
+export class WorkbenchPage {
   state = {};
   page = null;
   #tools = new NodeTools(this);
@@ -25,12 +25,12 @@ export class Bench {
   }
 
   /** Ask about the tree that is shown. If another tab has changed it, show the new one. */
-  async ask(name, fields = {}) {
+  async request(name, fields = {}) {
     const { version } = this.state;
     try {
-      return await ask(name, { version, histograms: byId("look").value === "histograms", ...fields });
+      return await request(name, { version, histograms: byId("look").value === "histograms", ...fields });
     } catch (error) {
-      if (error.status === STALE && version === this.state.version && (name !== "aboutnode" || !this.#isBusy)) this.#show(await this.ask("look"));
+      if (error.status === STALE && version === this.state.version && (name !== "aboutnode" || !this.#isBusy)) this.#show(await this.request("showtree"));
       throw error;
     }
   }
@@ -38,7 +38,7 @@ export class Bench {
   /** Take a step, and then go to the `node`. */
   step(name, fields, node) {
     return this.#alone(byId("notice"), async () => {
-      this.#show(await this.ask(name, fields));
+      this.#show(await this.request(name, fields));
       const { canvas } = this.page;
       if (!canvas.scene.cards.has(node)) return;
       canvas.unfold(node);
@@ -64,7 +64,7 @@ export class Bench {
   }
 
   async #open() {
-    const [file, state] = await Promise.all([ask("aboutfile"), ask("look")]);
+    const [file, state] = await Promise.all([request("aboutfile"), request("showtree")]);
     this.file = file;
     this.setup = new Setup(file, (plan, place) => this.#alone(place, () => this.#start(plan)));
     byId("dialect").replaceChildren(...file.dialects.map((name) => new Option(name, name, false, name === "duckdb")));
@@ -79,7 +79,7 @@ export class Bench {
 
   async #start(plan) {
     memory.set("regrow", null);
-    this.#show(await this.ask("starttree", { plan }));
+    this.#show(await this.request("starttree", { plan }));
     this.page.canvas.select(0);
     this.page.canvas.reset();
     this.page.showTab("node");
@@ -91,8 +91,8 @@ export class Bench {
     document.body.classList.add("has-tree");
     // The panels are filled first, since the canvas fits the tree to the room that they leave.
     byId("scores").replaceChildren(plainTable(state.scores));
-    byId("holding").textContent = state.holding.join(" ");
-    tell(byId("notice"), [state.steps[state.place].text, ...state.remarks].join(" "));
+    byId("holdout").textContent = state.holdout.join(" ");
+    tell(byId("notice"), [state.steps[state.position].text, ...state.remarks].join(" "));
     this.#showHistory(state);
     if (this.page) this.page.load(state.page);
     else (this.page = new Page(state.page, { showNode: (card, data) => this.#tools.show(card, data) })).showTab("node");
@@ -100,25 +100,25 @@ export class Bench {
   }
 
   #showHistory(history) {
-    const { steps, place, isUnsaved, holding } = Object.assign(this.state, history);
+    const { steps, position, isUnsaved, holdout } = Object.assign(this.state, history);
     const hadFocus = byId("history").contains(document.activeElement);
     const lines = steps.map(({ text, figures }, i) => {
-      const line = button(text, () => this.#goTo(i), { ariaCurrent: i === place ? "step" : null });
+      const line = button(text, () => this.#goTo(i), { ariaCurrent: i === position ? "step" : null });
       line.append(element("small", {}, figures));
       return element("li", {}, line);
     });
     const legend = tr("Click a step to go back to it. Scores are on the training rows, and then on any held-out rows.");
-    byId("history").replaceChildren(note(legend), element("ol", {}, ...lines), ...holding.map(note));
-    if (hadFocus) lines[place].firstChild.focus();
+    byId("history").replaceChildren(note(legend), element("ol", {}, ...lines), ...holdout.map(note));
+    if (hadFocus) lines[position].firstChild.focus();
     // Not `disabled`, which would drop the focus.
-    byId("undo").ariaDisabled = place === 0;
-    byId("redo").ariaDisabled = place === steps.length - 1;
+    byId("undo").ariaDisabled = position === 0;
+    byId("redo").ariaDisabled = position === steps.length - 1;
     byId("save").textContent = isUnsaved ? tr("Save") : tr("Saved");
     byId("save").classList.toggle("primary", isUnsaved);
   }
 
-  #goTo(place) {
-    if (place in this.state.steps) this.step("goto", { place });
+  #goTo(position) {
+    if (position in this.state.steps) this.step("goto", { position });
   }
 
   #save() {
@@ -127,20 +127,20 @@ export class Bench {
       throw new Error(status === NOT_WRITTEN ? `${message} ${tr("The tree is not saved, but Download… still gives the model.")}` : message);
     };
     return this.#alone(byId("notice"), async () => {
-      output ? this.#showHistory(await this.ask("savemodel").catch(withWayOut)) : await this.#download("model.json");
+      output ? this.#showHistory(await this.request("savemodel").catch(withWayOut)) : await this.#download("model.json");
       tell(byId("notice"), output ? tr("Saved the tree to {file}.", { file: output }) : tr("The model is among your downloads, as model.json."));
     });
   }
 
   async #download(name) {
-    const href = URL.createObjectURL(await this.ask("getfile", { name, table: byId("sql-table").value, dialect: byId("dialect").value }));
+    const href = URL.createObjectURL(await this.request("getfile", { name, table: byId("sql-table").value, dialect: byId("dialect").value }));
     element("a", { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
-    if (name === "model.json") this.#showHistory(await this.ask("gotmodel"));
+    if (name === "model.json") this.#showHistory(await this.request("gotmodel"));
   }
 
   #setUpButtons() {
-    const [undo, redo, save] = [() => this.#goTo(this.state.place - 1), () => this.#goTo(this.state.place + 1), () => this.#save()];
+    const [undo, redo, save] = [() => this.#goTo(this.state.position - 1), () => this.#goTo(this.state.position + 1), () => this.#save()];
     for (const [id, onclick] of Object.entries({ undo, redo, save })) byId(id).onclick = onclick;
     byId("open-setup").onclick = () => this.setup.open(this.state);
     byId("open-downloads").onclick = () => byId("downloads").showModal();
@@ -148,7 +148,7 @@ export class Bench {
       each.onclick = () => this.#alone(byId("download-notice"), () => this.#download(each.textContent));
     }
     byId("look").addEventListener("change", async ({ target }) => {
-      if (target.value === "histograms" && (await this.step("look", { histograms: true }))) this.page.canvas.setLook("histograms");
+      if (target.value === "histograms" && (await this.step("showtree", { histograms: true }))) this.page.canvas.setLook("histograms");
     });
     addEventListener("keydown", (event) => {
       const action = { z: event.shiftKey ? redo : undo, y: redo, s: save }[event.key?.toLowerCase()];

@@ -23,7 +23,7 @@ from hornbeam.tree.model_file import load
 from hornbeam.tree.refit import refit
 from hornbeam.tree.tree import Tree
 from hornbeam.validate.honest import SCORE_PARTS
-from hornbeam.workbench.holding import encoded, set_aside
+from hornbeam.workbench.replay_functions import encoded, set_aside
 from hornbeam.workbench.replay_script import call_text, file_text, given, path_text
 
 Limit = Annotated[int, msgspec.Meta(ge=1, le=10**9)] | None
@@ -56,7 +56,7 @@ class Plan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @dataclass(frozen=True)
-class Outset:
+class FirstTree:
     """A first tree, and the rows on which it is edited and checked."""
 
     tree: Tree
@@ -64,7 +64,7 @@ class Outset:
     held_out: LabelledRows | None
     spellings: Mapping[str, Spelling]
     code: list[str]
-    holding: str  # how rows are held out, in words
+    holdout: str  # how rows are held out, in words
     plan: Plan | None = None  # None for a saved model
 
 
@@ -98,16 +98,16 @@ class InputFiles:
                 self._last_read = {code: ReadRows(read_training(file, **options), remarks, code)}
         return self._last_read[code]
 
-    def grown(self, plan: Plan) -> Outset:
+    def grown(self, plan: Plan) -> FirstTree:
         rows, _, first_line = self.rows_for(plan)
         algorithm, params = learner_of(plan, rows)
         code, training, held_out, side = [first_line], rows, None, "rows"
-        holding = tr("No rows are held out.")
+        holdout = tr("No rows are held out.")
         if plan.one_in and not self.validation:
             kind = given({"weight_kind": params.get("weight_kind")})
             training, held_out = set_aside(rows, plan.one_in, **kind)
             code.append(f"kept, held_out = {call_text('hb.set_aside', 'rows', one_in=plan.one_in, **kind)}")
-            side, holding = "kept", tr(ONE_IN, parts=plan.one_in)
+            side, holdout = "kept", tr(ONE_IN, parts=plan.one_in)
         ignored = [name for name in find_columns(plan.ignore, self.reading.frame.columns) if name in rows.X.columns]
         if set(ignored) == set(rows.X.columns):
             raise HornbeamError("Choose at least one column to split on.")
@@ -121,9 +121,9 @@ class InputFiles:
             "training = {" + ", ".join(f"{name!r}: {part}" for name, part in parts.items()) + "}",
             f"tree = {call_text(f'hb.{algorithm.estimator}', **params)}.{call_text('fit', '**training', *more)}.tree_",
         ]
-        return self._validated(Outset(tree, used, held_out, rows.spellings, code, holding, plan), plan.weight)
+        return self._validated(FirstTree(tree, used, held_out, rows.spellings, code, holdout, plan), plan.weight)
 
-    def loaded(self, path: str | os.PathLike[str]) -> Outset:
+    def loaded(self, path: str | os.PathLike[str]) -> FirstTree:
         """A saved tree, counted on the file's rows."""
         tree = load(path)
         rows = read_labelled(self.file, tree, every_column=True)
@@ -141,16 +141,16 @@ class InputFiles:
                     rows=count_text(counted.rows[0]),
                 )
             )
-        return self._validated(Outset(counted, rows, None, rows.spellings, code, tr(OF_MODEL)), self.file.weight)
+        return self._validated(FirstTree(counted, rows, None, rows.spellings, code, tr(OF_MODEL)), self.file.weight)
 
-    def _validated(self, start: Outset, weight: str | None) -> Outset:
+    def _validated(self, start: FirstTree, weight: str | None) -> FirstTree:
         if not self.validation:
             return start
         file = replace(self.validation, weight=self.validation.weight or weight)
         line = f"held_out = hb.read_labelled({file_text(file)}, tree, every_column=True)"
-        holding = tr("The held-out rows are those of {file}.", file=printable(file.path))
+        holdout = tr("The held-out rows are those of {file}.", file=printable(file.path))
         held_out = read_labelled(file, start.tree, every_column=True)
-        return replace(start, held_out=held_out, code=[*start.code, line], holding=holding)
+        return replace(start, held_out=held_out, code=[*start.code, line], holdout=holdout)
 
 
 def learner_of(plan: Plan, rows: TrainingRows) -> tuple[Algorithm, dict[str, Any]]:

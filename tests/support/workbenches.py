@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 import hornbeam as hb
-from hornbeam.workbench.server import BenchServer
+from hornbeam.workbench.server import WorkbenchServer
 
 
 def loans(n=160):
@@ -51,8 +51,8 @@ def replayed(script, folder):
 
 @contextmanager
 def serving():
-    """A test gives it a `bench` of its own."""
-    server = BenchServer(hb.Workbench("example:loan"))
+    """A test gives it a `workbench` of its own."""
+    server = WorkbenchServer(hb.Workbench("example:loan"))
     thread = threading.Thread(target=server.run, args=[[server.listener]])
     thread.start()
     try:
@@ -62,7 +62,7 @@ def serving():
         thread.join()
 
 
-def request(port, body, headers, method="POST", path="/ask"):
+def request(port, body, headers, method="POST", path="/api"):
     """The status, and the answer."""
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
     try:

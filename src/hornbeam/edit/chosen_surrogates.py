@@ -19,7 +19,7 @@ from hornbeam.tree.tree import Tree
 
 
 def with_surrogates(editor: Editor, node: int, rows: Sample, division: Division) -> Division:
-    """A first column that holds each row's branch is the best split of that same target, and has the same mimics."""
+    """A first column that holds each row's branch is the best split of that same target, and has its surrogates."""
     tree = editor.tree
     if tree.settings.missing != "surrogate" or division.n_branches != 2 or division.missing != UNKNOWN:
         return division

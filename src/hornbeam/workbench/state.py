@@ -18,9 +18,9 @@ from hornbeam.runtime.remarks import remarks_to
 from hornbeam.tree.model_file import save
 from hornbeam.tree.reach import node_number
 from hornbeam.tree.tree import Tree
+from hornbeam.workbench.first_tree import InputFiles, Plan
 from hornbeam.workbench.node_study import NodeStudy
-from hornbeam.workbench.stages import Stage
-from hornbeam.workbench.starts import InputFiles, Plan
+from hornbeam.workbench.snapshots import Snapshot
 
 
 class Workbench:
@@ -32,10 +32,10 @@ class Workbench:
     Examples
     --------
     >>> import hornbeam as hb
-    >>> bench = hb.Workbench("example:penguins")
-    >>> bench.start(from_root=True)
-    >>> bench.split(0, "island")
-    >>> bench.tree.n_leaves
+    >>> workbench = hb.Workbench("example:penguins")
+    >>> workbench.start(from_root=True)
+    >>> workbench.split(0, "island")
+    >>> workbench.tree.n_leaves
     2
     """
 
@@ -52,30 +52,30 @@ class Workbench:
         if not isinstance(validation, LabelledFile | None):
             validation = LabelledFile(validation)
         check_output(output, file.path, model, validation.path if validation else None)
-        self.output, self.stages, self.place = output, list[Stage](), -1
+        self.output, self.history, self.position = output, list[Snapshot](), -1
         self.version = 0  # changes whenever the tree does, and so the numbers of its nodes
         self._study: NodeStudy | None = None
         with speaking(lang) as self.lang:
             self.files = InputFiles(file, validation)
         if model is not None:
-            self._advance(lambda: Stage(start := self.files.loaded(model), start.tree))
-        self._saved = self.stages[0] if self.stages else None
+            self._advance(lambda: Snapshot(start := self.files.loaded(model), start.tree))
+        self._saved = self.history[0] if self.history else None
         self.first_choices = self._first_choices()
 
     @property
-    def stage(self) -> Stage:
-        if not self.stages:
+    def snapshot(self) -> Snapshot:
+        if not self.history:
             raise HornbeamError("There is no tree yet. Start one first.")
-        return self.stages[self.place]
+        return self.history[self.position]
 
     @property
     def tree(self) -> Tree:
         """Counted on the training rows."""
-        return self.stage.tree
+        return self.snapshot.tree
 
     @property
     def is_unsaved(self) -> bool:
-        return bool(self.stages) and self.stage is not self._saved
+        return bool(self.history) and self.snapshot is not self._saved
 
     def start(self, **choices: Any) -> None:
         """Grow a new tree, as a step that can be undone. With `from_root=True`, keep only its root and settings."""
@@ -84,22 +84,22 @@ class Workbench:
         except msgspec.ValidationError as error:
             raise HornbeamError(f"These choices cannot be used: {error}.") from None
 
-        def grown() -> Stage:
-            stage = Stage(start := self.files.grown(plan), start.tree)
-            return stage.after(EditStep("cut_node", node=0)) if plan.from_root else stage
+        def grown() -> Snapshot:
+            snapshot = Snapshot(start := self.files.grown(plan), start.tree)
+            return snapshot.after(EditStep("cut_node", node=0)) if plan.from_root else snapshot
 
         self._advance(grown)
 
     def split(self, node: int, feature: str, at: Any = None, *, regrow: bool = False) -> None:
         """As `split_node`, but whatever was chosen below the node gives way."""
-        self._advance(lambda: self.stage.split(node, feature, at, regrow))
+        self._advance(lambda: self.snapshot.split(node, feature, at, regrow))
 
     def merge(self, nodes: Iterable[int], *, regrow: bool = False) -> None:
         """As `merge_nodes`, but whatever was chosen below the nodes gives way."""
-        self._advance(lambda: self.stage.merged(nodes, regrow))
+        self._advance(lambda: self.snapshot.merged(nodes, regrow))
 
     def cut(self, node: int) -> None:
-        self._advance(lambda: self.stage.after(EditStep("cut_node", node=node_number(self.tree, node))))
+        self._advance(lambda: self.snapshot.after(EditStep("cut_node", node=node_number(self.tree, node))))
 
     def grow_level(self, node: int) -> None:
         """Split the node on the feature that the algorithm would take."""
@@ -107,28 +107,28 @@ class Workbench:
 
     def grow_all(self, node: int = 0) -> None:
         """Grow and prune from the node down. What was chosen below it stays."""
-        self._advance(lambda: self.stage.regrown(node))
+        self._advance(lambda: self.snapshot.regrown(node))
 
     def undo(self) -> None:
-        self.go_to(self.place - 1)
+        self.go_to(self.position - 1)
 
     def redo(self) -> None:
-        self.go_to(self.place + 1)
+        self.go_to(self.position + 1)
 
-    def go_to(self, place: int) -> None:
-        """To a place among the `stages`. The later ones are kept until a new step is taken."""
-        if not 0 <= place < len(self.stages):
-            raise HornbeamError(f"There is nothing to {'undo' if place < 0 else 'redo'}.")
-        self.place, self.version = place, self.version + 1
+    def go_to(self, position: int) -> None:
+        """To a position in the `history`. The later ones are kept until a new step is taken."""
+        if not 0 <= position < len(self.history):
+            raise HornbeamError(f"There is nothing to {'undo' if position < 0 else 'redo'}.")
+        self.position, self.version = position, self.version + 1
 
     def study(self, node: int) -> NodeStudy:
-        if not (self._study and self._study.stage is self.stage and self._study.node == node):
-            self._study = NodeStudy(self.stage, node_number(self.tree, node))
+        if not (self._study and self._study.snapshot is self.snapshot and self._study.node == node):
+            self._study = NodeStudy(self.snapshot, node_number(self.tree, node))
         return self._study
 
     def script(self) -> str:
         """The Python that makes this tree again from the files."""
-        return self.stage.script()
+        return self.snapshot.script()
 
     def save(self) -> None:
         if self.output is None:
@@ -137,34 +137,34 @@ class Workbench:
         self.mark_saved()
 
     def mark_saved(self) -> None:
-        self._saved = self.stage
+        self._saved = self.snapshot
 
     def serve(self, *, port: int = 0, browser: bool = True) -> None:
         """Print the address, open it in the `browser`, and answer until Ctrl-C. A `port` of 0 is any that is free."""
         for module in ("starlette", "uvicorn"):
             import_extra(module, "workbench")
-        from hornbeam.workbench.server import BenchServer
+        from hornbeam.workbench.server import WorkbenchServer
 
         with speaking(self.lang):
-            BenchServer(self, port).run_until_stopped(browser)
+            WorkbenchServer(self, port).run_until_stopped(browser)
 
-    def _advance(self, make: Callable[[], Stage]) -> None:
+    def _advance(self, make: Callable[[], Snapshot]) -> None:
         """All that can fail comes before anything changes."""
         remarks: list[str] = []
         with speaking(self.lang), remarks_to(remarks.append), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", HornbeamWarning)
-            stage = make()
-            stage.scores  # noqa: B018 - rows that cannot be scored refuse the step
+            snapshot = make()
+            snapshot.scores  # noqa: B018 - rows that cannot be scored refuse the step
         remarks += [str(each.message) for each in caught if issubclass(each.category, HornbeamWarning)]
-        stage.remarks.extend(dict.fromkeys(remarks))
-        self.stages[self.place + 1 :] = [stage]
-        self.go_to(self.place + 1)
+        snapshot.remarks.extend(dict.fromkeys(remarks))
+        self.history[self.position + 1 :] = [snapshot]
+        self.go_to(self.position + 1)
 
     def _first_choices(self) -> dict[str, Any]:
         """The columns that were named, as the file spells them."""
         file, reading = self.files.file, self.files.reading
         named = {"target": example_target(file.path), "weight": reading.weight}
-        if self.stages:
+        if self.history:
             named |= {"target": self.tree.schema.target, "exposure": self.tree.schema.exposure}
         named |= {part: name for part in ("target", "weight", "exposure", "group") if (name := getattr(file, part))}
         with naming(os.fspath(file.path)):

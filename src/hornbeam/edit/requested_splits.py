@@ -31,7 +31,7 @@ def best_division(editor: Editor, node: int, rows: Sample, j: int) -> Division:
     return Division(found.splits[j : j + 1], found.items, found.missing_branch.item(j))
 
 
-def asked_division(feature: Feature, j: int, at: Any, rows: Sample) -> Division:
+def requested_division(feature: Feature, j: int, at: Any, rows: Sample) -> Division:
     """None among the cuts gives gaps a branch of their own. In a group, it sends them with that group."""
     entries = list(at) if _is_list(at) else [at]
     if not entries or any(_is_list(entry) and not len(entry) for entry in entries):

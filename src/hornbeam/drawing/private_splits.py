@@ -26,7 +26,7 @@ def withheld_note() -> str:
     return tr(WITHHELD_NOTE, count=MANY_ROWS)
 
 
-class DiscreetWords(SplitWords):
+class PrivateSplitWords(SplitWords):
     """The categories that the finished `tree` holds are on the page anyway, as are its own splits."""
 
     def __init__(self, tree: Tree, sample: Sample) -> None:

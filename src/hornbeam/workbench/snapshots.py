@@ -15,8 +15,8 @@ from hornbeam.runtime.remarks import remark
 from hornbeam.tree.reach import held_nodes, node_number
 from hornbeam.tree.tree import Tree
 from hornbeam.validate.evaluation import evaluate
+from hornbeam.workbench.first_tree import FirstTree
 from hornbeam.workbench.replay_script import given, literal, script_text
-from hornbeam.workbench.starts import Outset
 
 STAYS_A_LEAF = marked(
     "It stays a leaf, since the limits or the pruning keep no split here. You can still take one from its list."
@@ -24,8 +24,8 @@ STAYS_A_LEAF = marked(
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
-    start: Outset
+class Snapshot:
+    start: FirstTree
     edited: Tree  # as the steps left it
     steps: tuple[EditStep, ...] = ()  # since the start
     remarks: list[str] = field(default_factory=list)
@@ -48,29 +48,29 @@ class Stage:
     def script(self) -> str:
         return script_text(self.start.code, self.steps, self.start.held_out is not None)
 
-    def after(self, *steps: EditStep) -> "Stage":
+    def after(self, *steps: EditStep) -> "Snapshot":
         tree = self.edited
         for step in steps:
             tree = step.take(tree, self.start.training)
-        return Stage(self.start, tree, (*self.steps, *steps))
+        return Snapshot(self.start, tree, (*self.steps, *steps))
 
-    def split(self, node: int, feature: str, at: Any, regrow: bool) -> "Stage":
+    def split(self, node: int, feature: str, at: Any, regrow: bool) -> "Snapshot":
         node = node_number(self.edited, node)
         arguments = given({"node": node, "feature": feature, "at": at, "regrow": regrow})
         return self.after(*self._clearing([node]), EditStep("split_node", **literal(arguments)))
 
-    def merged(self, nodes: Iterable[int], regrow: bool) -> "Stage":
+    def merged(self, nodes: Iterable[int], regrow: bool) -> "Snapshot":
         _, nodes = siblings(self.edited, nodes)
         return self.after(
             *self._clearing(nodes), EditStep("merge_nodes", **literal({"nodes": nodes, "regrow": regrow}))
         )
 
-    def regrown(self, node: int) -> "Stage":
+    def regrown(self, node: int) -> "Snapshot":
         node = node_number(self.edited, node)
-        stage = self.after(EditStep("regrow", node=node))
-        if self.edited.is_leaf[node] and stage.edited.is_leaf[node]:
+        snapshot = self.after(EditStep("regrow", node=node))
+        if self.edited.is_leaf[node] and snapshot.edited.is_leaf[node]:
             remark(tr(STAYS_A_LEAF))
-        return stage
+        return snapshot
 
     def has_choices_below(self, node: int) -> bool:
         tree = self.edited

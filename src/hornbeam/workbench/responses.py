@@ -8,8 +8,8 @@ import polars as pl
 
 from hornbeam.algorithms import ALGORITHMS, REGRESSORS
 from hornbeam.data.wording import category_text, count_text, printable
-from hornbeam.drawing.drawing import dealt
-from hornbeam.drawing.page import framed, page_data, script_value, script_words, worded
+from hornbeam.drawing.drawing import folded_view
+from hornbeam.drawing.page import html_document, page_data, script_value, script_words, translated
 from hornbeam.drawing.svg import asset
 from hornbeam.export.sql.dialects import DIALECTS
 from hornbeam.files.options import option
@@ -18,9 +18,9 @@ from hornbeam.files.training import IDENTIFIERS_REMARK
 from hornbeam.language import marked, tr, tr_in
 from hornbeam.validate.documents.content import FigureTable
 from hornbeam.validate.leaks import perfect_predictors
-from hornbeam.workbench.bench import Workbench
-from hornbeam.workbench.stages import Stage
-from hornbeam.workbench.starts import InputFiles, Plan
+from hornbeam.workbench.first_tree import InputFiles, Plan
+from hornbeam.workbench.snapshots import Snapshot
+from hornbeam.workbench.state import Workbench
 
 PACKAGE = "hornbeam.workbench"
 MODULES = ("requests", "setup", "split_editor", "node_tools", "workbench")  # each after those that it imports
@@ -31,23 +31,26 @@ IDENTIFIERS_NOTE = marked("Left out as identifying the rows, since no value repe
 COUNTED_ON = marked("The tree, and so the saved model, is grown and counted on {rows}.")
 
 
-def document(bench: Workbench) -> str:
+def document(workbench: Workbench) -> str:
     modules = [asset(f"{name}.js", PACKAGE) for name in MODULES]
-    opening = f"speak({script_value(script_words('page') | script_words('workbench'))});\nconst bench = new Bench();"
-    controls, styles = worded(asset("workbench.html", PACKAGE), "workbench"), asset("workbench.css", PACKAGE)
-    return framed(printable(Path(bench.files.file.path).name), "\n".join([*modules, opening]), controls, styles)
+    words = script_value(script_words("page") | script_words("workbench"))
+    opening = f"speak({words});\nconst workbench = new WorkbenchPage();"
+    controls, styles = translated(asset("workbench.html", PACKAGE), "workbench"), asset("workbench.css", PACKAGE)
+    return html_document(
+        printable(Path(workbench.files.file.path).name), "\n".join([*modules, opening]), controls, styles
+    )
 
 
-def file_facts(bench: Workbench) -> dict[str, Any]:
+def file_facts(workbench: Workbench) -> dict[str, Any]:
     """What stays the same throughout."""
-    files = bench.files
+    files = workbench.files
     return {
         "name": printable(files.file.path),
-        "output": bench.output and printable(bench.output),
+        "output": workbench.output and printable(workbench.output),
         "hasValidation": files.validation is not None,
         "remarks": list(map(printable, files.reading.report)),
         "columns": list(map(_column_facts, files.reading.frame)),
-        "choices": bench.first_choices,
+        "choices": workbench.first_choices,
         "dialects": list(DIALECTS),
     }
 
@@ -94,43 +97,43 @@ def _naming_controls(remark: str) -> str:
     return remark
 
 
-def history(bench: Workbench) -> dict[str, Any]:
-    befores = [None, *bench.stages]
+def history(workbench: Workbench) -> dict[str, Any]:
+    befores = [None, *workbench.history]
     return {
-        "version": bench.version,
-        "place": bench.place,
-        "isUnsaved": bench.is_unsaved,
-        "steps": [_step_line(stage, before) for stage, before in zip(bench.stages, befores, strict=False)],
+        "version": workbench.version,
+        "position": workbench.position,
+        "isUnsaved": workbench.is_unsaved,
+        "steps": [_step_line(snapshot, before) for snapshot, before in zip(workbench.history, befores, strict=False)],
     }
 
 
-def state(bench: Workbench, has_histograms: bool = False) -> dict[str, Any]:
+def state(workbench: Workbench, has_histograms: bool = False) -> dict[str, Any]:
     """Histograms and rivals take longer than all the rest, so they come on request."""
-    if not bench.stages:
-        return history(bench)
-    stage, start = bench.stage, bench.stage.start
-    before = bench.stages[bench.place - 1] if bench.place else None
-    deck, shown = dealt(stage.tree, stage.sample(start.training) if has_histograms else None)
-    return history(bench) | {
-        "page": page_data(deck, shown, None, stage.sample(start.held_out)),
-        "scores": _score_table(stage, before if before and before.start is start else None),
-        "holding": [
-            start.holding,
-            tr(COUNTED_ON, rows=count_text(stage.tree.rows[0], "training row", "training rows")),
+    if not workbench.history:
+        return history(workbench)
+    snapshot, start = workbench.snapshot, workbench.snapshot.start
+    before = workbench.history[workbench.position - 1] if workbench.position else None
+    renderer, shown = folded_view(snapshot.tree, snapshot.sample(start.training) if has_histograms else None)
+    return history(workbench) | {
+        "page": page_data(renderer, shown, None, snapshot.sample(start.held_out)),
+        "scores": _score_table(snapshot, before if before and before.start is start else None),
+        "holdout": [
+            start.holdout,
+            tr(COUNTED_ON, rows=count_text(snapshot.tree.rows[0], "training row", "training rows")),
         ],
-        "remarks": list(map(printable, stage.remarks)),
+        "remarks": list(map(printable, snapshot.remarks)),
         "plan": start.plan,
     }
 
 
-def _score_table(stage: Stage, before: Stage | None) -> list[list[str]]:
+def _score_table(snapshot: Snapshot, before: Snapshot | None) -> list[list[str]]:
     """Its headings, a line for each side, and what the last step changed on the last of those."""
-    names = [name for name in SCORES if name in stage.scores[0]]
-    lines, labels = list(stage.scores), [tr("Training"), tr("Held out")][: len(stage.scores)]
+    names = [name for name in SCORES if name in snapshot.scores[0]]
+    lines, labels = list(snapshot.scores), [tr("Training"), tr("Held out")][: len(snapshot.scores)]
     if before:
         lines.append({"rows": math.nan} | {name: lines[-1][name] - before.scores[-1][name] for name in names})
     columns = {name: [line[name] for line in lines] for name in ("rows", *names)}
-    shown = FigureTable("", columns, not stage.tree.is_classifier).shown()
+    shown = FigureTable("", columns, not snapshot.tree.is_classifier).shown()
     table = [list(line) for line in zip(*(column.texts() for column in shown), strict=True)]
     if before:
         labels.append(tr("Change"))
@@ -141,10 +144,10 @@ def _score_table(stage: Stage, before: Stage | None) -> list[list[str]]:
     ]
 
 
-def _step_line(stage: Stage, before: Stage | None) -> dict[str, Any]:
-    tree, plan = stage.tree, stage.start.plan
+def _step_line(snapshot: Snapshot, before: Snapshot | None) -> dict[str, Any]:
+    tree, plan = snapshot.tree, snapshot.start.plan
     names = {"algorithm": ALGORITHMS[tree.settings.algorithm].title, "target": printable(tree.schema.target)}
-    if before and before.start is stage.start:
+    if before and before.start is snapshot.start:
         text = tree.edit_texts[-1]
     elif plan is None:
         text = tr("Opened a saved {algorithm} tree for {target}.", **names)
@@ -152,7 +155,7 @@ def _step_line(stage: Stage, before: Stage | None) -> dict[str, Any]:
         text = tr("Started from the root, with {algorithm} advising on {target}.", **names)
     else:
         text = tr("Grew a {algorithm} tree for {target}.", **names)
-    lead = next(name for name in SCORES if name in stage.scores[0])
-    (column,) = FigureTable("", {lead: [each[lead] for each in stage.scores]}).shown()
+    lead = next(name for name in SCORES if name in snapshot.scores[0])
+    (column,) = FigureTable("", {lead: [each[lead] for each in snapshot.scores]}).shown()
     scores = " / ".join(score or "–" for score in column.texts())
     return {"text": text, "figures": f"{count_text(tree.n_leaves, 'leaf', 'leaves')} · {column.title} {scores}"}
