@@ -104,16 +104,15 @@ def test_boosting_runs_all_its_rounds_over_small_default_trees(limit):
     )
     assert len(default.estimators_) == 12
     assert_array_equal(default.estimator_errors_, unpruned.estimator_errors_)
+    assert default.estimators_[0].chosen_params_["prune"] is None
 
 
-def test_weights_that_are_not_boostings_keep_the_pruning():
+def test_weights_that_add_up_to_one_are_pruned_as_any_others():
     rng = np.random.default_rng(0)
     X, noise, shares = rng.normal(size=(80, 2)), rng.integers(2, size=80), rng.dirichlet(np.full(80, 9))
-    model = hb.CARTClassifier(max_depth=2)
-    assert model.fit(X, noise, 500 * shares).tree_.path is not None
-    assert clone(model).set_params(weight_kind="sampling").fit(X, noise, shares).tree_.path is not None
-    assert model.fit(X, noise, shares).tree_.path is None
-    assert_same_tree(clone(model).set_params(**model.chosen_params_).fit(X, noise, shares).tree_, model.tree_)
+    normalised, scaled = (hb.CARTClassifier(max_depth=2).fit(X, noise, scale * shares) for scale in (1, 512))
+    assert normalised.get_n_leaves() == 1
+    assert_same_tree(normalised.tree_, scaled.tree_)
 
 
 def test_check_input_is_taken_and_is_no_metadata():

@@ -108,12 +108,12 @@ def test_a_closed_pipe_is_quiet(job):
 def test_ctrl_c_does_not_wait_for_a_long_call():
     code = """
         import signal
-        from hornbeam import algorithms
         from hornbeam.cli import main
+        from hornbeam.fit.learner import Learner
         def learn(*rows, **more):
             print(flush=True)
             sum(range(10**15))  # no bytecode runs, as in the compiler
-        algorithms.Learner.learn = learn
+        Learner.learn = learn
         signal.signal(signal.SIGINT, signal.default_int_handler)
         main()
     """

@@ -12,7 +12,7 @@ from sklearn.utils.metadata_routing import UNUSED
 
 from hornbeam import algorithms
 from hornbeam.errors import HornbeamError, suggestion
-from hornbeam.interop.boosting import is_boosting_round
+from hornbeam.interop.boosting import is_weak_learner
 from hornbeam.interop.estimator_names import (
     ScikitCARTNames,
     ScikitClassifierNames,
@@ -26,7 +26,7 @@ from hornbeam.tree.tree import Tree
 from hornbeam.validate.outcomes import plain_score
 
 if TYPE_CHECKING:
-    AnyLearner = algorithms.Learner
+    from hornbeam.fit.learner import Learner as AnyLearner
 else:
     AnyLearner = object  # each estimator names its own
 
@@ -92,7 +92,7 @@ class TreeEstimator(ScikitEstimatorNames, BaseEstimator, AnyLearner):
         if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
             warnings.warn("A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 2)
         validation = {"X_val": X_val, "y_val": y_val, "exposure_val": exposure_val}
-        unpruned: dict[str, Any] = {"prune": None} if X_val is None and is_boosting_round(self, sample_weight) else {}
+        unpruned: dict[str, Any] = {"prune": None} if sample_weight is not None and is_weak_learner(self) else {}
         self.tree_ = (replace(self, **unpruned) if unpruned else self).learn(
             X,
             y,

@@ -8,6 +8,7 @@ from support.tables import random_table
 from support.trees import assert_same_tree, shares_by_node
 
 from hornbeam import algorithms
+from hornbeam.fit import in_memory
 from hornbeam.grow import growth
 from hornbeam.grow.columns import prepare
 from hornbeam.runtime import jit
@@ -93,7 +94,7 @@ def test_threads_and_halved_batches(learner, monkeypatch):
     alone = learner.learn(X, y)
     monkeypatch.setattr(growth, "BATCH_CELLS", 900)
     monkeypatch.setattr(growth, "SHARED_CELLS", 200)
-    monkeypatch.setattr(algorithms, "CELLS_FOR_THREADS", 0)
+    monkeypatch.setattr(in_memory, "CELLS_FOR_THREADS", 0)
     for learner.n_jobs in (1, 2, 5):
         tree = learner.learn(X, y)
         assert_same_tree(alone, tree)

@@ -9,7 +9,6 @@ from typing import Annotated
 
 import typer
 
-from hornbeam.algorithms import Learner
 from hornbeam.cli.arguments import DataFile, FileOptions, check_validation_sheet
 from hornbeam.cli.console import note, say, working
 from hornbeam.cli.distributed import ClusterOptions, MaxBins
@@ -22,6 +21,7 @@ from hornbeam.errors import HornbeamError
 from hornbeam.files.labelled import LabelledFile
 from hornbeam.files.report import cited, tallied
 from hornbeam.files.training import read_training, read_validation
+from hornbeam.fit.learner import Learner
 from hornbeam.language import marked, tr, tr_in
 from hornbeam.prune import ErrorBased
 from hornbeam.tree.model_file import save

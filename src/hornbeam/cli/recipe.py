@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from hornbeam import algorithms
 from hornbeam.algorithms import ALGORITHMS, REGRESSORS
 from hornbeam.checks import refuse_unused
 from hornbeam.cli.arguments import flag
@@ -15,6 +14,7 @@ from hornbeam.data.labelled_rows import TrainingRows
 from hornbeam.errors import HornbeamError
 from hornbeam.files.names import find_class, typed_list
 from hornbeam.files.report import quoted
+from hornbeam.fit.learner import Learner
 from hornbeam.prune import PRUNERS
 from hornbeam.prune.pruner import Pruner
 from hornbeam.tree.settings import CLASS_CRITERIA, REGRESSION_CRITERIA
@@ -161,9 +161,7 @@ class PruningOptions:
     greedy: Annotated[bool | None, _pruning("entropy_loss: merge only sibling leaves.", "--greedy")] = None
 
 
-def make_learner(
-    growth: GrowthOptions, pruning: PruningOptions, rows: TrainingRows, validates: bool
-) -> algorithms.Learner:
+def make_learner(growth: GrowthOptions, pruning: PruningOptions, rows: TrainingRows, validates: bool) -> Learner:
     """The learner for these rows. An option that would have no effect on it is refused."""
     given = _given(replace(growth, criterion=rows.criterion or growth.criterion))
     algorithm = given.pop("algorithm")

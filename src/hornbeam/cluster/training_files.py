@@ -11,7 +11,6 @@ import polars as pl
 from dask.delayed import Delayed
 from msgspec import structs
 
-from hornbeam.algorithms import Learner, spelt
 from hornbeam.annotations import Task
 from hornbeam.checks import whole_number
 from hornbeam.cluster.applying import score_pieces
@@ -33,6 +32,7 @@ from hornbeam.files.options import option
 from hornbeam.files.report import Report, tallied
 from hornbeam.files.sets import FileSet
 from hornbeam.files.training import near_classes, read_training
+from hornbeam.fit.learner import Learner
 from hornbeam.fit.on_dask.fitting import checked_pruner, learn_partitions
 from hornbeam.fit.on_dask.partitions import Partition
 from hornbeam.fit.on_dask.tasks import computed, merged, task
@@ -41,6 +41,7 @@ from hornbeam.prune.pruner import Pruner
 from hornbeam.runtime import progress
 from hornbeam.runtime.remarks import remark
 from hornbeam.tree.tree import Tree
+from hornbeam.tree.untested import spelt
 from hornbeam.validate.honest import SCORE_PARTS, TOO_FEW, HonestScore, second_fit
 
 SAMPLE_PIECES = 4

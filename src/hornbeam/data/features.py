@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Iterable
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from hornbeam.data.column import Column, is_gap, kind_of, plain
 from hornbeam.data.dashes import warn_of_dash
+from hornbeam.data.ordering import listed_columns, place_of
 from hornbeam.data.schema import MAX_CATEGORIES, PLAIN, SINGLE, Feature, Spelling, Value
 from hornbeam.data.sources import Source
 from hornbeam.data.sparse.scipy_input import stored_rows
@@ -17,7 +17,7 @@ from hornbeam.data.sparse.sparse_table import table_of
 from hornbeam.data.spelling.gaps import NUMBER_GAPS
 from hornbeam.data.spelling.labels import PLAIN_NUMBER
 from hornbeam.data.table import Table
-from hornbeam.errors import HornbeamError, suggestion
+from hornbeam.errors import HornbeamError
 from hornbeam.runtime.threads import ALONE, Team
 
 # Up to this many cells, copying a frame of numbers whole is quicker than visiting its columns.
@@ -34,7 +34,7 @@ def learn_features(
 ) -> tuple[tuple[Feature, ...], Table]:
     """The features and encoded table of the given rows (None for all)."""
     names = source.names or [f"x{j}" for j in range(source.shape[1])]
-    forced = _positions(categorical, names)
+    forced = {place_of(column, names, "categorical") for column in listed_columns(categorical, len(names))}
     if source.sparse is not None:
         return _learn_stored(source.sparse, names, forced, rows)
     whole = not forced and (source.is_array or math.prod(source.shape) < SMALL_FRAME)
@@ -157,34 +157,12 @@ def learn_levels(column: Column, dtype: type) -> tuple[tuple[Value, ...], np.nda
 
 def match_levels(column: Column, values: Iterable[Value], unseen: float, dtype: type = np.float64) -> np.ndarray:
     index = {value: code for code, value in enumerate(values)}
-    codes = [
-        index.get(level, unseen)
-        if type(level) is str
-        else math.nan
-        if is_gap(level)
-        else index.get(plain(level), unseen)
-        for level in column.levels
-    ]
+
+    def code(level: Any) -> float:
+        return math.nan if is_gap(level) else index.get(plain(level), unseen)
+
+    codes = [index.get(level, unseen) if type(level) is str else code(level) for level in column.levels]
     return column.through(codes, dtype)
-
-
-def _positions(categorical: Any, names: list[str]) -> set[int]:
-    if categorical is None:
-        return set()
-    listed = (
-        [categorical] if isinstance(categorical, str) or not isinstance(categorical, Iterable) else list(categorical)
-    )
-    if len(listed) == len(names) and all(isinstance(entry, bool | np.bool_) for entry in listed):
-        return {j for j, chosen in enumerate(listed) if chosen}
-    positions = set()
-    for entry in listed:
-        if isinstance(entry, Integral) and not isinstance(entry, bool) and 0 <= int(entry) < len(names):
-            positions.add(int(entry))
-        elif entry in names:
-            positions.add(names.index(entry))
-        else:
-            raise HornbeamError(f"categorical names {entry!r}, which is not a column of X.{suggestion(entry, names)}")
-    return positions
 
 
 def _mixed_column(name: str, column: Column) -> HornbeamError:

@@ -26,11 +26,17 @@ def with_ordered(categorical: Any, ordered: Any, source: Source) -> Any:
     if not (columns := ordered_columns(ordered)):
         return categorical
     n_columns = source.shape[1]
-    listed = [] if categorical is None else list(categorical) if np.ndim(categorical) else [categorical]
-    if len(listed) == n_columns and all(isinstance(entry, bool | np.bool_) for entry in listed):
-        listed = np.flatnonzero(listed).tolist()
     known = {*(source.names or (f"x{j}" for j in range(n_columns))), *range(n_columns)}
-    return listed + [column for column in columns if column in known]
+    return listed_columns(categorical, n_columns) + [column for column in columns if column in known]
+
+
+def listed_columns(given: Any, n_columns: int) -> list[Any]:
+    """The names or positions that a parameter gives: as one, as several, or as a mask."""
+    if given is None:
+        return []
+    listed = [given] if isinstance(given, str) or not np.iterable(given) else list(given)
+    is_mask = len(listed) == n_columns and all(isinstance(entry, bool | np.bool_) for entry in listed)
+    return np.flatnonzero(listed).tolist() if is_mask else listed
 
 
 def place_of(column: Any, names: list[str], parameter: str) -> int:

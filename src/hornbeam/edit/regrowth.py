@@ -13,18 +13,18 @@ from hornbeam.data.table import Sample
 from hornbeam.data.wording import printable
 from hornbeam.edit.editor import Editor
 from hornbeam.errors import warn
+from hornbeam.fit.in_memory import team_for
 from hornbeam.fit.round_cuts import with_round_cuts
 from hornbeam.grow.grower import Context, Grower
 from hornbeam.language import tr
 from hornbeam.prune import CostComplexity, recorded_pruner
 from hornbeam.prune.pruner import Evidence, Pruner
 from hornbeam.runtime import progress
-from hornbeam.runtime.threads import Team, count_threads
+from hornbeam.runtime.threads import Team
 from hornbeam.tree.reach import held_nodes, same_nodes, subtrees_of
 from hornbeam.tree.settings import Settings
 from hornbeam.tree.tree import Tree
 
-CELLS_FOR_THREADS = 10_000
 # The α that held-out rows chose is the price of noise in the fitted tree. It is too low for one this much less pure.
 MOST_IMPURITY_RISE = 1.2
 ENOUGH_HELD_OUT = 40_000  # rows, which keeps an edit to a large table quicker than a fit
@@ -67,7 +67,7 @@ def regrown(editor: Editor, tops: Collection[int], regrowth: Regrowth) -> Editor
         sample, validation = hold_out(editor.sample, regrowth.settings.seed)
         training = replace(editor, sample=sample)
     sample = training.sample
-    with Team(count_threads(editor.n_jobs) if np.prod(sample.table.shape) > CELLS_FOR_THREADS else 1) as team:
+    with team_for(sample.table.shape, editor.n_jobs) as team:
         branches = OpenBranches(training, nodes, regrowth.settings, team)
         tree = branches.grown(training)
         evidence = Evidence(sample, validation, branches.in_folds, team=team, is_held=~branches.within(tree))

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.algorithms import spelt
 from hornbeam.annotations import Model, ModelFrame
 from hornbeam.data.folds import deal_folds
 from hornbeam.data.labelled_rows import LabelledRows
@@ -27,6 +26,7 @@ from hornbeam.tree.reach import node_number, subtrees_of
 from hornbeam.tree.refit import refit
 from hornbeam.tree.steering import Edit
 from hornbeam.tree.tree import Tree, tree_of
+from hornbeam.tree.untested import spelt
 from hornbeam.validate.evaluation import evaluate
 
 N_FOLDS = 4

@@ -1,15 +1,25 @@
 """From encoded rows to a pruned tree."""
 
+import math
+
 from hornbeam.data.folds import hold_out
 from hornbeam.data.table import Sample
 from hornbeam.fit.round_cuts import with_round_cuts
 from hornbeam.grow.grower import Grower
 from hornbeam.prune.pruner import Evidence, Pruner
 from hornbeam.prune.regrowing import regrower
-from hornbeam.runtime.threads import Team
+from hornbeam.runtime.threads import Team, count_threads
 from hornbeam.tree.decision import Decision
 from hornbeam.tree.settings import Settings
 from hornbeam.tree.tree import Tree
+
+CELLS_FOR_THREADS = 10_000
+
+
+def team_for(shape: tuple[int, int], n_jobs: int | None) -> Team:
+    """The threads that growing trees on such a table can keep busy."""
+    n_threads = count_threads(n_jobs)
+    return Team(n_threads if math.prod(shape) > CELLS_FOR_THREADS else 1)
 
 
 def train(

@@ -6,6 +6,7 @@ round numbers together, the coarsest first.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 
@@ -16,13 +17,12 @@ from hornbeam.objectives.base.objective import Groups, all_rows, labels_of
 from hornbeam.tree.arrays import CUT, Routes
 from hornbeam.tree.compact import compact
 from hornbeam.tree.refit import divide_among_children, recount
-from hornbeam.tree.thresholds import EXACT_POWERS
+from hornbeam.tree.round_values import dates_around, numbers_around
 from hornbeam.tree.tree import Tree
 
 GAIN_KEPT = 0.98
 # Of the smaller side's rows. A weak cut keeps its gain almost anywhere, but the splits below it count on its place.
 MOST_MOVED = 0.2
-DIGITS = 15
 
 
 def with_round_cuts(tree: Tree, sample: Sample, is_free: np.ndarray | None = None) -> Tree:
@@ -66,7 +66,7 @@ class Rounding:
         leeway, whole = MOST_MOVED * np.minimum(below, known - below), self.objective.summarise(self.labels, groups)
         needed = GAIN_KEPT * (whole.impurity - self._impurity_left(nodes, groups))
         is_waiting, chosen = np.ones(len(nodes), bool), cuts.copy()
-        for pair in _round_numbers(cuts, self.is_date[features]):
+        for pair in _trials(cuts, self.is_date[features]):
             best = needed.copy()
             for trial in pair:
                 tried = is_waiting & (np.abs(rows_below(trial) - below) <= leeway) & np.isfinite(trial)
@@ -86,28 +86,11 @@ class Rounding:
         return np.add.reduceat(self.objective.summarise(self.labels, divided).impurity, np.cumsum(counts) - counts)
 
 
-def _round_numbers(cuts: np.ndarray, is_date: np.ndarray) -> Iterator[np.ndarray]:
-    """Pairs of lines: the multiples of 10, then of 5, of 1 and so on around each cut, the nearer first.
-
-    Dates have the last days of years, quarters and months, and then any day.
-    """
-    leading = np.floor(np.log10(np.abs(cuts) + (cuts == 0))).astype(int) + 1
-    days = np.floor(np.where(is_date, cuts, 0)).astype("M8[D]")
-    for step in range(2 * DIGITS):
-        exponent, halves = leading - step // 2, 1 + step % 2
-        power = np.append(EXACT_POWERS, np.nan)[np.minimum(np.abs(exponent), len(EXACT_POWERS))]
-        with np.errstate(over="ignore"):
-            counts = np.where(exponent > 0, cuts / power, cuts * power) * halves
-            pair = np.array([np.floor(counts), np.ceil(counts)]) / halves
-            pair = np.where(exponent > 0, pair * power, pair / power) + 0.0  # never -0
-        if step < 3:
-            months = (12, 3, 1)[step]
-            start = (days + 1).astype("M8[M]").astype(int) // months * months
-            ends = (np.array([start, start + months]).astype("M8[M]").astype("M8[D]") - 1).astype(int)
-        else:
-            ends = days.astype(int) + np.array([[0], [1]])
-        pair = np.where(is_date, ends, pair)
-        yield np.where(np.abs(pair[0] - cuts) <= np.abs(pair[1] - cuts), pair, pair[::-1])
+def _trials(cuts: np.ndarray, is_date: np.ndarray) -> Iterator[np.ndarray]:
+    """Pairs of lines, ever less round. Dates get no finer than days."""
+    dates = list(dates_around(np.where(is_date, cuts, 0.0), True))
+    for numbers, days in zip_longest(numbers_around(cuts), dates, fillvalue=dates[-1]):
+        yield np.where(is_date, days, numbers)
 
 
 def _groups_of(groups: Groups, is_kept: np.ndarray) -> Groups:

@@ -24,7 +24,7 @@ from hornbeam.tree.compact import graft
 from hornbeam.tree.monotonic import value_ranges
 from hornbeam.tree.reach import path_to, rows_reaching, with_ancestors
 from hornbeam.tree.settings import Settings
-from hornbeam.tree.sums import leaf_sums
+from hornbeam.tree.sums import leaf_counts
 from hornbeam.tree.thresholds import place_thresholds
 from hornbeam.tree.tree import Tree
 
@@ -123,7 +123,7 @@ class Grower:
         open_nodes = [OpenNode(*reached[node], origin, contexts[node]) for node, origin in origins_in(tree, nodes)]
         max_leaves = self.settings.max_leaf_nodes
         if max_leaves is not None:
-            max_leaves -= tree.n_leaves - int(leaf_sums(tree.nodes, np.ones(tree.n_nodes))[nodes].sum())
+            max_leaves -= tree.n_leaves - int(leaf_counts(tree.nodes)[nodes].sum())
         growth = self.open(open_nodes, team, total_weight=tree.weight.item(0), max_leaves=max_leaves)
         growth.run(team)
         place_cuts = partial(self._place_cuts, self.settings.threshold)

@@ -1,22 +1,20 @@
-"""Telling a round of AdaBoost from a fit that a person asked for."""
+"""Default CART as a weak learner of scikit-learn's AdaBoost."""
 
-from typing import Any
+import inspect
+from traceback import walk_stack
 
-import numpy as np
-
-from hornbeam.algorithms import CART, Learner
-
-WEAK_DEPTHS, WEAK_LEAVES = range(1, 4), range(2, 9)
-ROUNDING = 1e-9
+from hornbeam.algorithms import CART
+from hornbeam.fit.learner import Learner
 
 
-def is_boosting_round(learner: Learner, sample_weight: Any) -> bool:
-    """A small CART tree with the default pruning, and an array of weights that add up to 1.
+def is_weak_learner(learner: Learner) -> bool:
+    """Whether AdaBoost is fitting a CART tree of limited size, whose pruning was left at the default.
 
     Boosting reweighs the rows until little signal is left. Pruning would then leave one leaf, which ends the rounds.
+    Nothing in the call tells its weights from a survey's, so the callers are looked up.
     """
-    if not isinstance(learner, CART) or not isinstance(sample_weight, np.ndarray) or sample_weight.dtype != np.float64:
+    if not (isinstance(learner, CART) and learner.prune == "ccp" and learner.ccp_alpha is None):
         return False
-    has_defaults = learner.prune == "ccp" and learner.ccp_alpha is None and learner.weight_kind == "auto"
-    is_small = learner.max_depth in WEAK_DEPTHS or learner.max_leaf_nodes in WEAK_LEAVES
-    return has_defaults and is_small and bool(abs(sample_weight.sum() - 1) < ROUNDING)
+    callers = (frame.f_code.co_qualname for frame, _ in walk_stack(inspect.currentframe()))
+    is_limited = learner.max_depth is not None or learner.max_leaf_nodes is not None
+    return is_limited and any(caller.startswith("AdaBoostClassifier.") for caller in callers)

@@ -137,16 +137,16 @@ def _class_counts(class_mass: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray,
     If no weight for each class explains those, rows had weights of their own. Whole ones stand as counts, and others
     are scaled to a mean of 1.
     """
-    if not np.allclose(class_mass.sum(axis=1), rows, rtol=SAME_COUNT, atol=0) or not _are_whole(class_mass):
+    if not np.allclose(class_mass.sum(axis=1), rows, rtol=SAME_COUNT, atol=0) or not _are_nearly_whole(class_mass):
         rows_a_unit = np.linalg.lstsq(class_mass, rows)[0]
         counts = class_mass * rows_a_unit
-        if (rows_a_unit > 0).all() and _are_whole(counts) and np.array_equal(counts.round().sum(axis=1), rows):
+        if (rows_a_unit > 0).all() and _are_nearly_whole(counts) and np.array_equal(counts.round().sum(axis=1), rows):
             weights = rows[0] / class_mass[0].sum() / rows_a_unit
             return counts.round(), () if np.allclose(weights, 1) else tuple(weights.tolist())
-    return class_mass.round() if _are_whole(class_mass) else class_mass * (rows[0] / class_mass[0].sum()), ()
+    return class_mass.round() if _are_nearly_whole(class_mass) else class_mass * (rows[0] / class_mass[0].sum()), ()
 
 
-def _are_whole(counts: np.ndarray) -> bool:
+def _are_nearly_whole(counts: np.ndarray) -> bool:
     return np.allclose(counts, counts.round(), rtol=SAME_COUNT, atol=0)
 
 

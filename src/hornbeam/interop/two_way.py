@@ -19,9 +19,6 @@ NO_CHILD, UNDEFINED = -1, -2  # at a leaf
 class InexpressibleError(HornbeamError, AttributeError):
     """Also an AttributeError, so that `hasattr` tells which trees have scikit-learn's arrays."""
 
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-
     def __str__(self) -> str:
         return f"scikit-learn's trees cannot express this one: {self.args[0]}"
 

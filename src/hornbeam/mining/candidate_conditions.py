@@ -14,7 +14,7 @@ from hornbeam.data.table import Sample
 from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN
 from hornbeam.grow.search.chance import FREE_SPLITS
 from hornbeam.tree.conditions import Comparison, Condition, Membership, Presence, Test
-from hornbeam.tree.thresholds import round_numbers
+from hornbeam.tree.round_values import round_numbers
 
 # How far a cut may move to a round number, as a share of the rows on its smaller side. The roundest comes first.
 LEEWAYS = (0.3, 0.08, 0.01)

@@ -17,7 +17,7 @@ from hornbeam.prune.pruner import Evidence, Pruner, Verdict
 from hornbeam.prune.subtrees import HeldOutScores, Subtrees
 from hornbeam.prune.weakest_link import Sequence
 from hornbeam.tree.settings import PruningPath, Risk
-from hornbeam.tree.sums import leaf_sums
+from hornbeam.tree.sums import leaf_counts, leaf_sums
 from hornbeam.tree.tree import Tree
 
 ChoosingRule = Literal["min", "near", "1se"]
@@ -118,7 +118,7 @@ class CostComplexity(Pruner):
             cut = weakest_until(tree, np.where(cut, 0.0, sequence.strength), evidence.is_held, max_leaves)
         elif path.n_leaves[path.chosen or 0] > max_leaves:
             cut = cheapest_within(tree, risk + alpha, max_leaves)
-        below, n_leaves = leaf_sums(tree.nodes, risk, cut), leaf_sums(tree.nodes, np.ones(tree.n_nodes), cut)
+        below, n_leaves = leaf_sums(tree.nodes, risk, cut), leaf_counts(tree.nodes, cut)
         g = np.maximum(risk - below, 0.0) / np.maximum(n_leaves - 1, 1)
         return Verdict(replace(tree, path=path), cut, risk + alpha, below + alpha * n_leaves, {"g": g})
 

@@ -5,13 +5,13 @@ from bisect import bisect_left
 import numpy as np
 
 from hornbeam.runtime import jit
-from hornbeam.tree.sums import SAME_COST, leaf_sums
+from hornbeam.tree.sums import SAME_COST, leaf_counts
 from hornbeam.tree.tree import UNCOMPILED_SECONDS_A_STEP, Tree
 
 
 def cheapest_within(tree: Tree, as_leaf: np.ndarray, max_leaves: int) -> np.ndarray:
     """The nodes to cut from a tree of two-way splits, given each one's cost as a leaf."""
-    sizes = np.minimum(leaf_sums(tree.nodes, np.ones(tree.n_nodes)), max_leaves).astype(np.int64)
+    sizes = np.minimum(leaf_counts(tree.nodes), max_leaves)
     jit.expect(tree.n_nodes * max_leaves * UNCOMPILED_SECONDS_A_STEP / 10)
     starts = np.append(0, np.cumsum(sizes))
     costs, on_left = np.empty(starts[-1]), np.zeros(starts[-1], np.int64)
@@ -22,11 +22,11 @@ def cheapest_within(tree: Tree, as_leaf: np.ndarray, max_leaves: int) -> np.ndar
 
 def weakest_until(tree: Tree, strength: np.ndarray, is_held: np.ndarray, max_leaves: int) -> np.ndarray:
     """Where some nodes are held: cut those of no strength, then the weakest while there are too many leaves."""
-    limits, ones = np.unique(np.append(0.0, strength[~is_held])), np.ones(tree.n_nodes)
+    limits = np.unique(np.append(0.0, strength[~is_held]))
 
     def is_enough(limit: float) -> bool:
         cut = (strength <= limit) & ~is_held
-        return leaf_sums(tree.nodes, ones, cut).item(0) <= max_leaves
+        return leaf_counts(tree.nodes, cut).item(0) <= max_leaves
 
     return (strength <= limits[min(bisect_left(limits, True, key=is_enough), len(limits) - 1)]) & ~is_held
 

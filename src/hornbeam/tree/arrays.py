@@ -10,6 +10,7 @@ more that only gaps reach. Where the split cannot decide, the node's surrogates 
                                   └─ UNKNOWN ──▶ missing_branch, or for a category unlisted_branch
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -68,6 +69,34 @@ class Routes(NamedTuple):
 
 
 ROUTE_TYPES = (NODE, SPLIT, SPLIT, ITEM, np.dtype(np.float64))
+
+
+def depths_of(nodes: np.ndarray) -> np.ndarray:
+    level_ends, children_so_far = [0, 1], nodes["n_children"].cumsum()
+    while level_ends[-1] < len(nodes):
+        level_ends.append(1 + children_so_far.item(level_ends[-1] - 1))
+    return np.arange(len(level_ends) - 1).repeat([stop - start for start, stop in pairwise(level_ends)])
+
+
+def tested_features(routes: Routes) -> frozenset[int]:
+    """Those that any split or surrogate reads."""
+    splits, kinds = routes.splits, routes.splits["kind"]
+    features = [splits["feature"][kinds != LEAF], routes.surrogates["feature"]]
+    if len(routes.items):
+        spans = zip(splits["first_item"][kinds == LINEAR], splits["n_items"][kinds == LINEAR], strict=True)
+        features += [routes.items["key"][first : first + count] for first, count in spans]
+    return frozenset(np.bincount(np.concatenate(features)).nonzero()[0].tolist())
+
+
+def tested_for_presence(routes: Routes) -> frozenset[int]:
+    """The features of which no test names a category, so that all go where an unseen one would."""
+    splits, nodes = routes.splits, routes.nodes
+    if not np.count_nonzero(is_grouping := splits["kind"] == GROUPS):
+        return frozenset()
+    is_presence = is_grouping & (splits["n_items"] == 0)
+    is_alike = is_presence & (splits["others"] == nodes["unlisted_branch"]) & (nodes["n_surrogates"] == 0)
+    named = np.append(splits["feature"][~is_alike & (splits["kind"] != LEAF)], routes.surrogates["feature"])
+    return frozenset(splits["feature"][is_alike].tolist()) - set(named.tolist())
 
 
 def read_only(array: np.ndarray, dtype: np.dtype | type | None = None) -> np.ndarray:

@@ -12,13 +12,13 @@ from hornbeam.data.table import Sample, Table
 from hornbeam.errors import HornbeamError
 from hornbeam.runtime.threads import ALONE, Team
 from hornbeam.tree.arrays import CUT
+from hornbeam.tree.round_values import has_fractions, round_dates
 from hornbeam.tree.settings import Settings
 from hornbeam.tree.thresholds import place_thresholds
 
 MAX_MERGED_CATEGORIES = 10_000  # merging takes time as their square
 ROUNDING_REACH = 0.25  # of an interval's rows, on either side of a quantile
 SHARE_DECIMALS = 12  # so that shares tie whatever the order in which weights were summed
-MONTHS = (12, 3, 1)
 
 
 class Distribution(NamedTuple):
@@ -64,18 +64,8 @@ def bounds_of(feature: Feature, distribution: Distribution, settings: Settings) 
     low, high, alone = values[first], values[last + 1], Schema((feature,), False, "", None)
     bounds = place_thresholds(alone, [np.append(low, high)], np.zeros(len(low), np.intp), low, high, settings.threshold)
     if feature.kind == "date" and settings.threshold == "round":
-        bounds = _ends_of_periods(bounds, low, high)
+        bounds = round_dates(low, high, not has_fractions(np.append(low, high)), bounds)
     return tuple(np.unique(bounds[np.isfinite(bounds)]).tolist())
-
-
-def _ends_of_periods(bounds: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """The last day of a year, else of a quarter, else of a month, where one is in range."""
-    month = np.floor(bounds).astype("M8[D]").astype("M8[M]").astype(int)
-    for months in MONTHS[::-1]:
-        for start in (month // months * months, month // months * months + months):
-            end = (start.astype("M8[M]").astype("M8[D]") - 1).astype(int)
-            bounds = np.where((low <= end) & (end < high), end, bounds)
-    return bounds
 
 
 def unbounded(schema: Schema, settings: Settings) -> list[int]:

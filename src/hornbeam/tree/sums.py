@@ -15,6 +15,11 @@ def leaf_sums(nodes: np.ndarray, values: np.ndarray, cut: np.ndarray | None = No
     return sums
 
 
+def leaf_counts(nodes: np.ndarray, cut: np.ndarray | None = None) -> np.ndarray:
+    """For each node, how many leaves are below it."""
+    return leaf_sums(nodes, np.ones(len(nodes)), cut).astype(np.intp)
+
+
 def cheapest_subtrees(
     nodes: np.ndarray,
     as_leaf: np.ndarray,

@@ -1,6 +1,6 @@
 """The fitted tree."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -21,11 +21,12 @@ from hornbeam.objectives.base.objective import NodeFigures, Objective, Summary, 
 from hornbeam.runtime import jit
 from hornbeam.runtime.dask_bridge import is_dask, on_dask
 from hornbeam.runtime.threads import ALONE, Team, count_threads
-from hornbeam.tree.arrays import GROUPS, LEAF, LINEAR, ROUTE_TYPES, Routes, read_only
+from hornbeam.tree.arrays import ROUTE_TYPES, Routes, depths_of, read_only, tested_features, tested_for_presence
 from hornbeam.tree.decision import Decision
 from hornbeam.tree.estimates import estimate, smoothed_values
 from hornbeam.tree.monotonic import constrained
-from hornbeam.tree.routing import Shortcuts, blend, descend, item_range, shortcuts, visits
+from hornbeam.tree.predictor import ROWS_FOR_THREADS, FromMix, Predictor
+from hornbeam.tree.routing import item_range, visits
 from hornbeam.tree.settings import PruningPath, Settings
 from hornbeam.tree.significance import Significance, count_for_tests, significance_of, with_tests
 from hornbeam.tree.steering import Steering, edit_text
@@ -34,10 +35,6 @@ from hornbeam.tree.sums import leaf_sums
 PROBABILITY_DECIMALS = 12
 SAME_COUNT = 1e-9  # figures this close, for their size, differ only by rounding
 UNCOMPILED_SECONDS_A_STEP = 4e-6
-ROWS_FOR_THREADS = 20_000
-ROWS_A_CALL = 1 << 13  # few enough that scratch arrays are reused, and Ctrl-C is heard between calls
-
-FromMix = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,11 +103,7 @@ class Tree(ScikitTreeNames):
 
     @cached_property
     def depths(self) -> np.ndarray:
-        level_ends = [0, 1]
-        children_so_far = np.cumsum(self.nodes["n_children"])
-        while level_ends[-1] < self.n_nodes:
-            level_ends.append(1 + int(children_so_far[level_ends[-1] - 1]))
-        return read_only(np.repeat(np.arange(len(level_ends) - 1), np.diff(level_ends)))
+        return read_only(depths_of(self.nodes))
 
     @property
     def depth(self) -> int:
@@ -289,7 +282,7 @@ class Tree(ScikitTreeNames):
         """How many of the rows, of each class or in all, reach each node, whatever they weigh."""
         width, matrix = self.values.shape[1], sample.table.matrix()
         columns = (sample.target * self.is_classifier).astype(np.intp)
-        ends, is_spread = descend(self.routes, self._shortcuts, matrix, 0, len(matrix))
+        ends, is_spread = self.predictor.descend(matrix, 0, len(matrix))
         if not is_spread:
             at_leaves = np.bincount(ends.astype(np.intp) * width + columns, minlength=self.values.size)
             return np.column_stack([leaf_sums(self.nodes, at_leaves[k::width]) for k in range(width)])
@@ -326,20 +319,12 @@ class Tree(ScikitTreeNames):
 
     @cached_property
     def used_features(self) -> frozenset[int]:
-        splits = np.concatenate([self.routes.splits, self.routes.surrogates])
-        used = set(splits["feature"][splits["kind"] != LEAF].tolist())
-        for split in splits[splits["kind"] == LINEAR]:
-            used.update(self.items_of(split)["key"].tolist())
-        return frozenset(used)
+        return tested_features(self.routes)
 
     @cached_property
     def presence_features(self) -> frozenset[int]:
         """Those in which every category goes where an unseen one would, as in "has an e-mail address"."""
-        splits, nodes = self.routes.splits, self.nodes
-        is_presence = (splits["kind"] == GROUPS) & (splits["n_items"] == 0)
-        is_alike = is_presence & (splits["others"] == nodes["unlisted_branch"]) & (nodes["n_surrogates"] == 0)
-        named = np.append(splits["feature"][~is_alike & (splits["kind"] != LEAF)], self.routes.surrogates["feature"])
-        return frozenset(splits["feature"][is_alike].tolist()) - set(named.tolist())
+        return tested_for_presence(self.routes)
 
     def items_of(self, split: Any) -> np.ndarray:
         return self.routes.items[item_range(split)]
@@ -367,16 +352,16 @@ class Tree(ScikitTreeNames):
 
     def visits(self, matrix: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """Batches of (rows, nodes, shares): every node, inner ones too, that each encoded row reaches."""
-        jit.expect(len(matrix) * self.depth * UNCOMPILED_SECONDS_A_STEP)
+        self._expect_routing(len(matrix))
         return visits(self.routes, self.depth, matrix)
 
     def answers(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For encoded rows: each one's leaf, as `apply` gives it, and its `shown_values`."""
-        jit.expect(len(matrix) * self.depth * UNCOMPILED_SECONDS_A_STEP)
-        ends, is_spread = descend(self.routes, self._shortcuts, matrix, 0, len(matrix))
+        self._expect_routing(len(matrix))
+        ends, is_spread = self.predictor.descend(matrix, 0, len(matrix))
         values = self.shown_values[ends]
         if is_spread:
-            spread, mixed = self._blend(matrix, 0, ends)
+            spread, mixed = self.predictor.blend(matrix, 0, ends)
             values[spread] = self._shown(mixed)
         return ends.astype(np.intp), values
 
@@ -385,8 +370,8 @@ class Tree(ScikitTreeNames):
         return np.arange(self.n_nodes)
 
     @cached_property
-    def _shortcuts(self) -> Shortcuts:
-        return shortcuts(self.routes)
+    def predictor(self) -> Predictor:
+        return Predictor(self.routes, self.values)
 
     def encoded(self, X: Any, team: Team = ALONE) -> np.ndarray:
         """Rows as routing takes them, with a warning of any column that seems to have lost its values."""
@@ -395,46 +380,18 @@ class Tree(ScikitTreeNames):
         return matrix
 
     def _look_up(self, X: Any, n_jobs: int | None, by_node: np.ndarray, from_mix: FromMix | None) -> np.ndarray:
-        """Each row's entry in `by_node`. A row that is split among leaves gets `from_mix` of their mixed values."""
         shape: Any = getattr(X, "shape", ())
-        n_rows = shape[0] if len(shape) == 2 else 0
-        if n_rows < ROWS_FOR_THREADS:
+        if len(shape) != 2 or shape[0] < ROWS_FOR_THREADS:
             matrix = self.encoded(X)
             if not jit.is_compiled():
-                jit.expect(len(matrix) * self.depth * UNCOMPILED_SECONDS_A_STEP)
-            return self._look_up_rows(matrix, 0, len(matrix), by_node, from_mix)
-        jit.expect(n_rows * self.depth * UNCOMPILED_SECONDS_A_STEP)
-        found = np.empty((n_rows, *by_node.shape[1:]), by_node.dtype)
+                self._expect_routing(len(matrix))
+            return self.predictor.look_up(matrix, 0, len(matrix), by_node, from_mix)
+        self._expect_routing(shape[0])
         with Team(count_threads(n_jobs)) as team:
-            matrix = self.encoded(X, team)
+            return self.predictor.look_up_all(self.encoded(X, team), by_node, from_mix, team)
 
-            def fill(start: int) -> None:
-                stop = min(start + ROWS_A_CALL, n_rows)
-                found[start:stop] = self._look_up_rows(matrix, start, stop, by_node, from_mix)
-
-            team.map(fill, range(0, n_rows, ROWS_A_CALL))
-        return found
-
-    def _look_up_rows(
-        self, matrix: np.ndarray, start: int, stop: int, by_node: np.ndarray, from_mix: FromMix | None
-    ) -> np.ndarray:
-        ends, is_spread = descend(self.routes, self._shortcuts, matrix, start, stop)
-        if not is_spread:
-            return by_node.take(ends, axis=0)
-        spread, mixed = self._blend(matrix, start, ends)
-        found = by_node.take(ends, axis=0)
-        if from_mix:
-            found[spread] = from_mix(mixed)
-        return found
-
-    def _blend(self, matrix: np.ndarray, start: int, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rows that stopped above the leaves, and their mixed values. Their `ends` become their heaviest leaves."""
-        spread = np.flatnonzero(~self.is_leaf[ends])
-        mixed, heaviest = np.zeros((len(spread), self.values.shape[1])), ends[spread]
-        scratch = np.empty(self.n_nodes, np.intp), np.empty(self.n_nodes)
-        blend(self.routes, self.values, matrix, start + spread, heaviest, mixed, *scratch)
-        ends[spread] = heaviest
-        return spread, mixed
+    def _expect_routing(self, n_rows: int) -> None:
+        jit.expect(n_rows * self.depth * UNCOMPILED_SECONDS_A_STEP)
 
     def _shown(self, values: np.ndarray) -> np.ndarray:
         return _rounded(values) if self.is_classifier else values

@@ -1,6 +1,6 @@
 """The columns that a tree does not test: it forgets all but their names and kinds, and learns them again from rows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from hornbeam.data.identifiers import FEW_CATEGORIES
 from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.matrix import find_places
 from hornbeam.data.samples import encode_weights
-from hornbeam.data.schema import Feature
+from hornbeam.data.schema import Feature, Spelling
 from hornbeam.data.sources import open_table
 from hornbeam.data.spelling.labels import GAP, UNLISTED, LabelTable
 from hornbeam.data.table import Sample
@@ -38,6 +38,11 @@ def stripped(tree: Tree) -> Tree:
     if tree.steering.edits:
         tree = replace(tree, steering=tree.steering.without_values(tree.used_features - tree.presence_features))
     return _with_features(tree, features)
+
+
+def spelt(tree: Tree, spellings: Mapping[str, Spelling] | None) -> Tree:
+    """The tree with a record of how its training file wrote the columns that it tests."""
+    return stripped(replace(tree, schema=tree.schema.spelt(spellings, tree.used_features))) if spellings else tree
 
 
 def relearn(tree: Tree, rows: LabelledRows) -> Relearnt:

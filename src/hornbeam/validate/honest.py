@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from hornbeam.algorithms import CARTRegression, Learner, SmallTableWarning
+from hornbeam.algorithms import CARTRegression, SmallTableWarning
 from hornbeam.checks import whole_number
 from hornbeam.data.folds import held_fold
 from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.sources import open_column, open_table
 from hornbeam.errors import HornbeamError
+from hornbeam.fit.learner import Learner
 from hornbeam.objectives.base.choice import check_labels
 from hornbeam.runtime.dask_bridge import is_dask
 from hornbeam.validate.metrics import TreeScores

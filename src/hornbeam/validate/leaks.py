@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.algorithms import Learner
 from hornbeam.data.repeats import find_copies, first_rows, in_order_of_appearance
 from hornbeam.data.sources import open_table
 from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError
+from hornbeam.fit.learner import Learner
 
 # With fewer rows, or fewer outside the commonest target, a column may well be perfect by chance or by design.
 LEAST_ROWS, LEAST_UNUSUAL_ROWS = 50, 10

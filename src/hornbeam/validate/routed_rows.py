@@ -12,8 +12,9 @@ from hornbeam.data.table import group_rows
 from hornbeam.objectives.base.objective import Groups
 from hornbeam.runtime import jit
 from hornbeam.runtime.threads import Team, count_threads
+from hornbeam.tree.predictor import ROWS_A_CALL, ROWS_FOR_THREADS
 from hornbeam.tree.routing import blend, descend, shortcuts
-from hornbeam.tree.tree import PROBABILITY_DECIMALS, ROWS_A_CALL, ROWS_FOR_THREADS, UNCOMPILED_SECONDS_A_STEP, Tree
+from hornbeam.tree.tree import PROBABILITY_DECIMALS, UNCOMPILED_SECONDS_A_STEP, Tree
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from hornbeam.algorithms import spelt
 from hornbeam.annotations import Model
 from hornbeam.checks import whole_number
 from hornbeam.data.folds import held_fold
@@ -13,6 +12,7 @@ from hornbeam.data.sources import open_table
 from hornbeam.data.table import Sample, WeightKind
 from hornbeam.errors import HornbeamError, check_choice
 from hornbeam.tree.tree import Tree, tree_of
+from hornbeam.tree.untested import spelt
 from hornbeam.validate.honest import SCORE_PARTS, TOO_FEW
 
 

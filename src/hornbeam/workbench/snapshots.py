@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from hornbeam.algorithms import spelt
 from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.table import Sample
 from hornbeam.edit.merging import siblings
@@ -14,6 +13,7 @@ from hornbeam.language import marked, tr
 from hornbeam.runtime.remarks import remark
 from hornbeam.tree.reach import held_nodes, node_number
 from hornbeam.tree.tree import Tree
+from hornbeam.tree.untested import spelt
 from hornbeam.validate.evaluation import evaluate
 from hornbeam.workbench.first_tree import FirstTree
 from hornbeam.workbench.replay_script import given, literal, script_text

@@ -9,8 +9,9 @@ import numpy as np
 
 from hornbeam.runtime.jit import inlined, jitable
 from hornbeam.tree.arrays import UNKNOWN
+from hornbeam.tree.round_values import round_to_power
 from hornbeam.tree.routing import linear_value
-from hornbeam.tree.thresholds import round_to_power, short_midpoint
+from hornbeam.tree.thresholds import short_midpoint
 
 # Up to this many digits, every value of the first coefficient is tried; beyond, only 1.
 SEARCHED_DIGITS = 4
@@ -37,7 +38,9 @@ def shorten(
             first = leading / lowest * 10.0 ** (shift - int(leading > 3 * lowest))
             for i in range(len(terms)):
                 coefficient = exact[i] / exact[0] * first
-                terms[i]["value"] = round_to_power(coefficient, math.floor(math.log10(abs(coefficient))) + 1 - digits)
+                terms[i]["value"] = round_to_power(
+                    coefficient, math.floor(math.log10(abs(coefficient))) + 1 - digits, 0
+                )
             low, high = _gap(X, rows, branch, terms, order[:count])
             if low < high:
                 threshold = short_midpoint(low, high)

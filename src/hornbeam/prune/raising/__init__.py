@@ -11,8 +11,9 @@ from hornbeam.prune.upper_bound import Bound
 from hornbeam.runtime import jit, progress
 from hornbeam.tree.arrays import LINEAR, UNKNOWN
 from hornbeam.tree.conditions import has_fractional_splits
+from hornbeam.tree.predictor import ROWS_FOR_THREADS
 from hornbeam.tree.sums import SAME_COST
-from hornbeam.tree.tree import ROWS_FOR_THREADS, UNCOMPILED_SECONDS_A_STEP, Tree
+from hornbeam.tree.tree import UNCOMPILED_SECONDS_A_STEP, Tree
 
 STEPS_A_CALL = 20_000_000  # so that Ctrl-C is heard between calls
 ROOM_A_ROW = 16  # generous, since memory that is never written is never taken

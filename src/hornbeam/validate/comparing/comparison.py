@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.algorithms import CARTRegression, Learner
+from hornbeam.algorithms import CARTRegression
 from hornbeam.annotations import Task, returns_frame_like_first
 from hornbeam.data.labelled_rows import TrainingRows
 from hornbeam.data.table import WeightKind
@@ -14,6 +14,7 @@ from hornbeam.data.task import holds_classes
 from hornbeam.data.wording import printable
 from hornbeam.errors import HornbeamError, check_choice
 from hornbeam.explain.frames import as_frame
+from hornbeam.fit.learner import Learner
 from hornbeam.language import Lang, marked, speaking, tr, tr_in
 from hornbeam.objectives.base.choice import implied_criterion
 from hornbeam.runtime import progress

@@ -3,9 +3,10 @@
 import math
 from typing import Any, NamedTuple
 
-from hornbeam.algorithms import ALGORITHMS, CHAID, REGRESSORS, Algorithm, Learner
+from hornbeam.algorithms import ALGORITHMS, CHAID, REGRESSORS, Algorithm
 from hornbeam.data.schema import Schema
 from hornbeam.data.wording import with_commas
+from hornbeam.fit.learner import Learner
 from hornbeam.language import tr
 from hornbeam.objectives import OBJECTIVES
 from hornbeam.prune import CostComplexity

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from hornbeam.algorithms import CARTClassification, CARTRegression, Learner
+from hornbeam.algorithms import CARTClassification, CARTRegression
 from hornbeam.checks import whole_number
 from hornbeam.data.folds import Fold, Part, deal_folds
 from hornbeam.data.labelled_rows import LabelledRows, TrainingRows
@@ -19,6 +19,7 @@ from hornbeam.data.table import Sample, WeightKind
 from hornbeam.data.weights import counts_cases
 from hornbeam.errors import HornbeamError, check_choice
 from hornbeam.explain.frames import Columns
+from hornbeam.fit.learner import Learner
 from hornbeam.grow.grower import expect_growth
 from hornbeam.objectives.base.choice import regression_objective
 from hornbeam.objectives.base.objective import ratio
