@@ -94,7 +94,7 @@ if TYPE_CHECKING:  # what editors and type checkers see; a test keeps it equal t
     from hornbeam.workbench.state import Workbench as Workbench
     from hornbeam.workbench.replay_functions import set_aside as set_aside, with_spellings as with_spellings
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 _FIRST_PROCESS = os.getpid()  # a forked worker inherits this, and so can tell that it is one
 
 _NAMES = {
