@@ -13,7 +13,7 @@ from support.command import TABLES, refusal, run
 
 import hornbeam as hb
 from hornbeam.cli import app
-from hornbeam.files.names import typed_list
+from hornbeam.data.names import typed_list
 
 HOLD_OUT = json.loads(Path(__file__).with_name("expected.json").read_text(encoding="utf-8"))["holdout"]
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from hornbeam.data.citing import quoted
+from hornbeam.data.names import find_column, find_listed, folded
 from hornbeam.errors import HornbeamError
-from hornbeam.files.names import find_column, find_listed, folded
-from hornbeam.files.report import quoted
 
 
 def column_and_rest(entry: str, columns: Sequence[str]) -> tuple[str, str]:

@@ -9,7 +9,9 @@ from hornbeam.cli.arguments import DataFile, FileOptions, ModelFile, flag
 from hornbeam.cli.console import note, print_table, say, working
 from hornbeam.cli.figures import print_columns
 from hornbeam.cli.targets import LabelOptions
+from hornbeam.data.citing import counted
 from hornbeam.data.labelled_rows import LabelledRows
+from hornbeam.data.names import find_class, find_columns
 from hornbeam.data.wording import category_text, printable, share_text, with_semicolons
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.contributions import has_contributions
@@ -23,8 +25,6 @@ from hornbeam.explain.text import event_name, summary_text
 from hornbeam.files import check_output, write_table
 from hornbeam.files.by_schema import read_for_tree
 from hornbeam.files.labelled import read_labelled
-from hornbeam.files.names import find_class, find_columns
-from hornbeam.files.report import counted
 from hornbeam.language import marked, tr
 from hornbeam.tree.model_file import load
 from hornbeam.tree.tree import Tree

@@ -12,11 +12,11 @@ from hornbeam.cli.console import note, print_table, say, working
 from hornbeam.cli.export import DIALECT_HELP
 from hornbeam.cli.recipe import Event, KindOfWeight, decision_parameters
 from hornbeam.cli.targets import TargetOptions, WeightColumn
+from hornbeam.data.citing import quoted
 from hornbeam.data.wording import printable, rows_text
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.frames import heading
 from hornbeam.files import check_output, write_table
-from hornbeam.files.report import quoted
 from hornbeam.files.training import read_training
 from hornbeam.language import marked, tr
 

@@ -16,10 +16,10 @@ from hornbeam.cli.figures import scores_text, weight_kind_notes
 from hornbeam.cli.new_tree import ModelOutput, check_model_output, note_where_saved, print_tree
 from hornbeam.cli.recipe import GrowthOptions, PruningOptions, make_learner
 from hornbeam.cli.targets import TargetOptions
+from hornbeam.data.citing import cited, tallied
 from hornbeam.data.labelled_rows import TrainingRows
 from hornbeam.errors import HornbeamError
 from hornbeam.files.labelled import LabelledFile
-from hornbeam.files.report import cited, tallied
 from hornbeam.files.training import read_training, read_validation
 from hornbeam.fit.learner import Learner
 from hornbeam.language import marked, tr, tr_in

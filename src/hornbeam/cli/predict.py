@@ -7,9 +7,9 @@ import typer
 from hornbeam.cli.arguments import DataFile, FileOptions, ModelFile
 from hornbeam.cli.console import note, working
 from hornbeam.cli.distributed import ClusterOptions
+from hornbeam.data.citing import tallied
 from hornbeam.files import check_output
 from hornbeam.files.output.predictions import PredictedFile
-from hornbeam.files.report import tallied
 from hornbeam.language import tr
 from hornbeam.tree.model_file import load
 

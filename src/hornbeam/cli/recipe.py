@@ -10,10 +10,10 @@ from hornbeam.algorithms import ALGORITHMS, REGRESSORS
 from hornbeam.checks import refuse_unused
 from hornbeam.cli.arguments import flag
 from hornbeam.cli.entries import column_and_rest, directions, numbered_entries
+from hornbeam.data.citing import quoted
 from hornbeam.data.labelled_rows import TrainingRows
+from hornbeam.data.names import find_class, typed_list
 from hornbeam.errors import HornbeamError
-from hornbeam.files.names import find_class, typed_list
-from hornbeam.files.report import quoted
 from hornbeam.fit.learner import Learner
 from hornbeam.prune import PRUNERS
 from hornbeam.prune.pruner import Pruner

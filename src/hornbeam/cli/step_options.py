@@ -8,11 +8,11 @@ import typer
 
 from hornbeam.cli.entries import column_and_rest, directions
 from hornbeam.cli.recipe import Event, Ordered, orders
+from hornbeam.data.citing import quoted
+from hornbeam.data.names import find_class, find_listed, folded, typed_list
 from hornbeam.data.schema import Feature
 from hornbeam.edit.sequence import EditStep
 from hornbeam.errors import HornbeamError
-from hornbeam.files.names import find_class, find_listed, folded, typed_list
-from hornbeam.files.report import quoted
 from hornbeam.tree.tree import Tree
 
 GAP_WORDS = ("missing", "缺失")

@@ -12,6 +12,7 @@ from dask.delayed import Delayed
 from hornbeam.annotations import Model
 from hornbeam.cluster.file_tasks import check_classes, cut, for_each, labelled_piece
 from hornbeam.cluster.telling_cells import with_telling_cells
+from hornbeam.data.citing import quoted
 from hornbeam.data.doubts import EmptyColumns, in_part_of_a_table, warn_of_empty
 from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.errors import HornbeamError
@@ -19,7 +20,6 @@ from hornbeam.files import ReadOptions, check_output, write_table
 from hornbeam.files.labelled import LabelledFile
 from hornbeam.files.output.predictions import PredictedFile, refuse_empty
 from hornbeam.files.reading import FilePath
-from hornbeam.files.report import quoted
 from hornbeam.files.sets import FileSet
 from hornbeam.fit.on_dask.scoring import summed
 from hornbeam.fit.on_dask.tasks import computed, one_by_one

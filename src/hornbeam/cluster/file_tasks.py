@@ -7,6 +7,7 @@ from typing import Any
 
 from dask.delayed import Delayed
 
+from hornbeam.data.citing import quoted
 from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.schema import Schema, Value
 from hornbeam.errors import HornbeamError
@@ -15,7 +16,6 @@ from hornbeam.files.by_schema import mistaken_class
 from hornbeam.files.labelled import FileRows, LabelledFile, all_rows, usable_rows
 from hornbeam.files.options import ReadOptions
 from hornbeam.files.reading import FilePath, naming
-from hornbeam.files.report import quoted
 from hornbeam.files.sets import FileSet, files_of
 from hornbeam.fit.on_dask.tasks import computed, shared, task
 from hornbeam.runtime import progress

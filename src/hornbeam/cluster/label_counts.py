@@ -5,12 +5,11 @@ from typing import NamedTuple
 import polars as pl
 
 from hornbeam.cluster.reading_plan import ReadingPlan, usable_training, whole_piece
+from hornbeam.data.citing import option, quoted
 from hornbeam.data.schema import MAX_CATEGORIES
 from hornbeam.errors import HornbeamError
 from hornbeam.files.categories import label_counts
 from hornbeam.files.kinds import flattened
-from hornbeam.files.options import option
-from hornbeam.files.report import quoted
 from hornbeam.files.sets import FileSet
 
 

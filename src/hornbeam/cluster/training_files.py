@@ -18,6 +18,7 @@ from hornbeam.cluster.file_tasks import check_classes, cut, for_each, labelled_p
 from hornbeam.cluster.label_counts import LabelCounts, count_labels, merge_labels
 from hornbeam.cluster.reading_plan import ReadingPlan, training_piece
 from hornbeam.cluster.telling_cells import with_telling_cells
+from hornbeam.data.citing import option, tallied
 from hornbeam.data.folds import fold_by_chance, fold_by_hash
 from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.repeats import find_copies
@@ -28,8 +29,7 @@ from hornbeam.data.weights import counts_cases
 from hornbeam.errors import HornbeamError
 from hornbeam.files.categories import respelt, unify_labels
 from hornbeam.files.labelled import LabelledFile
-from hornbeam.files.options import option
-from hornbeam.files.report import Report, tallied
+from hornbeam.files.report import Report
 from hornbeam.files.sets import FileSet
 from hornbeam.files.training import near_classes, read_training
 from hornbeam.fit.learner import Learner

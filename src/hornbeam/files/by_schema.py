@@ -7,6 +7,8 @@ from typing import Any
 
 import polars as pl
 
+from hornbeam.data.citing import cited, option, quoted, tallied
+from hornbeam.data.names import find_column, find_columns, find_listed, folded, unpunctuated
 from hornbeam.data.schema import PLAIN, Feature, Schema, Spelling, Value
 from hornbeam.data.spelling.dates import is_date
 from hornbeam.data.spelling.labels import AMBIGUOUS, GAP, UNLISTED, LabelTable, label_text
@@ -15,10 +17,9 @@ from hornbeam.errors import HornbeamError, suggestion
 from hornbeam.files.categories import tidy
 from hornbeam.files.cells import Cells
 from hornbeam.files.kinds import ColumnReader, as_text, distinct
-from hornbeam.files.names import find_column, find_columns, find_listed, folded, unpunctuated
-from hornbeam.files.options import ReadOptions, option
+from hornbeam.files.options import ReadOptions
 from hornbeam.files.reading import FilePath, data_columns, naming, read_cells, summary
-from hornbeam.files.report import Report, cited, quoted, tallied
+from hornbeam.files.report import Report
 from hornbeam.language import tr
 from hornbeam.tree.tree import Tree
 

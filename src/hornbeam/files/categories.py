@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 import polars as pl
 
+from hornbeam.data.citing import cited, option
 from hornbeam.data.dashes import DASHES, PLUSES, doubtful_dash
 from hornbeam.data.schema import Spelling
 from hornbeam.data.spelling.dates import is_date, read_dates
 from hornbeam.data.spelling.labels import label_key
 from hornbeam.errors import CellError
-from hornbeam.files.options import ReadOptions, option
-from hornbeam.files.report import Report, cited
+from hornbeam.files.options import ReadOptions
+from hornbeam.files.report import Report
 from hornbeam.language import marked, tr
 
 

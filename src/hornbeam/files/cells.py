@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
+from hornbeam.data.citing import quoted
 from hornbeam.data.schema import Spelling
 from hornbeam.errors import HornbeamError
 from hornbeam.files.options import ReadOptions
-from hornbeam.files.report import Report, quoted
+from hornbeam.files.report import Report
 
 
 @dataclass(frozen=True)

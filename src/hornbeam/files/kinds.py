@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 from msgspec.structs import replace
 
+from hornbeam.data.citing import cited, option
 from hornbeam.data.features import formatted_number, looks_measured
 from hornbeam.data.schema import PLAIN, Spelling
 from hornbeam.data.spelling.dates import is_date, known_order, read_dates
@@ -15,8 +16,8 @@ from hornbeam.data.spelling.numbers import is_among, is_number, known_mark, mark
 from hornbeam.errors import CellError
 from hornbeam.files.categories import label_counts, respelt, tidy, unify_labels
 from hornbeam.files.cells import Cells
-from hornbeam.files.options import ReadOptions, option
-from hornbeam.files.report import Report, cited
+from hornbeam.files.options import ReadOptions
+from hornbeam.files.report import Report
 from hornbeam.language import marked, tr
 
 _FEW_LEVELS = 10  # up to so many whole numbers beside a word are categories: 2, 4, more

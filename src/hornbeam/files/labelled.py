@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, cast
 import polars as pl
 
 from hornbeam.annotations import Model
+from hornbeam.data.citing import cited, quoted, tallied
 from hornbeam.data.labelled_rows import LabelledRows, TrainingRows
 from hornbeam.data.samples import check_exposure_given
 from hornbeam.data.schema import Schema
@@ -15,7 +16,6 @@ from hornbeam.files.by_schema import read_by_schema, read_for_tree
 from hornbeam.files.cells import RowPlaces
 from hornbeam.files.options import ReadOptions
 from hornbeam.files.reading import FilePath, naming
-from hornbeam.files.report import cited, quoted, tallied
 from hornbeam.language import tr
 from hornbeam.objectives.base.choice import check_labels
 from hornbeam.runtime.remarks import remark

@@ -1,10 +1,10 @@
-"""The options that settle what a file leaves ambiguous, and how messages name them."""
+"""The options that settle what a file leaves ambiguous."""
 
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from hornbeam.data.citing import option
 from hornbeam.data.spelling.dates import DATE_ORDERS
 from hornbeam.errors import HornbeamError, check_choice
 
@@ -48,13 +48,6 @@ class ReadOptions:
         for keyword in keywords:
             if (value := getattr(self, keyword)) != getattr(ReadOptions, keyword):
                 raise HornbeamError(f"{option(keyword, value)} does not apply to {form}.")
-
-
-def option(keyword: str, value: object) -> str:
-    """An option as both Python and the command spell it."""
-    if value is False:
-        return f"{keyword}=False (--no-{keyword})"
-    return f"{keyword}={value!r} (--{keyword.replace('_', '-')} {shlex.quote(repr(value).strip(chr(39)))})"
 
 
 def _as_list(values: Sequence[str]) -> list[str]:

@@ -6,10 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 
 import polars as pl
 
+from hornbeam.data.citing import cited, option, tallied
+from hornbeam.data.names import find_listed
 from hornbeam.data.schema import Spelling
 from hornbeam.data.wording import with_commas
 from hornbeam.errors import HornbeamError
@@ -19,11 +22,10 @@ from hornbeam.files.formats import parse
 from hornbeam.files.formats.declared import read_parquet_rows
 from hornbeam.files.formats.header import INDEX_NAMES, tidy_name
 from hornbeam.files.kinds import ColumnReader
-from hornbeam.files.names import find_listed
-from hornbeam.files.options import ReadOptions, option
-from hornbeam.files.report import Report, cited, tallied
+from hornbeam.files.options import ReadOptions
+from hornbeam.files.report import Report
 from hornbeam.files.sets import Piece, file_set, joined
-from hornbeam.language import speaking, spoken, tr, tr_in
+from hornbeam.language import tr, tr_in
 
 FilePath = str | os.PathLike[str]
 
@@ -48,11 +50,11 @@ def read_file(path: FilePath, options: ReadOptions | None = None) -> Reading:
         if cells.frame.is_empty():
             raise HornbeamError("The table has no rows of data.")
         reader = ColumnReader(cells, options, report)
-        categorical, lang = set(find_listed(options.categorical, cells.frame.columns)), spoken()
+        categorical, context = set(find_listed(options.categorical, cells.frame.columns)), copy_context()
 
         def read(column: pl.Series) -> pl.Series:
-            with speaking(lang):  # a thread starts with no language
-                return reader.categories(column) if column.name in categorical else reader.infer(column)
+            # The context holds the language, which a thread would start without.
+            return context.copy().run(reader.categories if column.name in categorical else reader.infer, column)
 
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
             frame = pl.DataFrame(list(pool.map(read, cells.frame)))

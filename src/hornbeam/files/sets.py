@@ -11,10 +11,10 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 
+from hornbeam.data.citing import quoted, tallied
 from hornbeam.errors import HornbeamError
 from hornbeam.files.cells import Cells
 from hornbeam.files.examples import local_path
-from hornbeam.files.report import quoted, tallied
 from hornbeam.language import tr
 
 _TABLE_NAME = re.compile(r"(?i)\.(parquet|pq|(csv|tsv)(\.gz)?)$")

@@ -9,7 +9,9 @@ from typing import Any
 import polars as pl
 
 from hornbeam.annotations import Task
+from hornbeam.data.citing import cited, option, quoted, recited, tallied
 from hornbeam.data.labelled_rows import LabelledRows, TrainingRows
+from hornbeam.data.names import find_column, find_columns, find_listed, folded, unpunctuated
 from hornbeam.data.samples import learn_sample
 from hornbeam.data.sources import open_table
 from hornbeam.data.spelling.numbers import is_number
@@ -18,18 +20,13 @@ from hornbeam.errors import HornbeamError
 from hornbeam.files.categories import dash_among, label_counts
 from hornbeam.files.examples import example_target
 from hornbeam.files.labelled import FileRows, LabelledFile, read_in_schema, usable_table
-from hornbeam.files.names import find_column, find_columns, find_listed, folded, unpunctuated
-from hornbeam.files.options import option
 from hornbeam.files.reading import naming, read_file
-from hornbeam.files.report import cited, quoted, recited, tallied
 from hornbeam.language import marked, tr
 from hornbeam.objectives.base.choice import implied_criterion
 from hornbeam.runtime.remarks import remark
 
 SLIPS_REMARK = marked("Kept as classes of their own, though they may be slips to mend: {slips}.")
-IDENTIFIERS_REMARK = marked(
-    "Left out as identifying the rows, since no value repeats: {columns}. keep (--keep COLUMN) overrides."
-)
+IDENTIFIERS_REMARK = marked("Left out as identifying the rows, since no value repeats: {columns}. {option} overrides.")
 LEAST_ROWS_FOR_IDENTIFIERS = 20
 IDENTIFIER_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid)(?:$|[\W_])|^(?:no\.?|#|index|row)$)|[^A-Z]I[Dd]$|[编編序][号號]|[学工][号號]"
@@ -139,7 +136,13 @@ def _distinct_columns(frame: pl.DataFrame, parts: dict[str, str | None]) -> list
 def _without_identifiers(X: pl.DataFrame, keep: list[str]) -> pl.DataFrame:
     identifiers = [column.name for column in X if column.name not in keep and _is_identifier(column)]
     if identifiers:
-        remark(tr(IDENTIFIERS_REMARK, columns=recited([cited(name) for name in identifiers])))
+        remark(
+            tr(
+                IDENTIFIERS_REMARK,
+                columns=recited([cited(name) for name in identifiers]),
+                option=option("keep", "COLUMN"),
+            )
+        )
     return X.drop(identifiers)
 
 

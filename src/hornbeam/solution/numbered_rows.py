@@ -5,10 +5,10 @@ from dataclasses import replace
 import polars as pl
 
 from hornbeam.data.labelled_rows import LabelledRows
+from hornbeam.data.names import find_column
 from hornbeam.errors import HornbeamError
 from hornbeam.files.by_schema import read_for_tree
 from hornbeam.files.labelled import FileRows, LabelledFile, usable_table
-from hornbeam.files.names import find_column
 from hornbeam.files.reading import naming
 from hornbeam.runtime.remarks import remark
 from hornbeam.tree.tree import Tree

@@ -9,12 +9,12 @@ import msgspec
 
 from hornbeam.algorithms import ALGORITHMS, REGRESSORS, Algorithm
 from hornbeam.data.labelled_rows import LabelledRows, TrainingRows
+from hornbeam.data.names import find_class, find_columns
 from hornbeam.data.schema import Spelling
 from hornbeam.data.table import WeightKind
 from hornbeam.data.wording import count_text, printable
 from hornbeam.errors import HornbeamError
 from hornbeam.files.labelled import LabelledFile, read_labelled
-from hornbeam.files.names import find_class, find_columns
 from hornbeam.files.reading import read_file
 from hornbeam.files.training import read_training
 from hornbeam.language import marked, tr

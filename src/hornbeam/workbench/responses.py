@@ -7,13 +7,12 @@ from typing import Any
 import polars as pl
 
 from hornbeam.algorithms import ALGORITHMS, REGRESSORS
+from hornbeam.data.citing import cited, option
 from hornbeam.data.wording import category_text, count_text, printable
 from hornbeam.drawing.drawing import folded_view
 from hornbeam.drawing.page import html_document, page_data, script_value, script_words, translated
 from hornbeam.drawing.svg import asset
 from hornbeam.export.sql.dialects import DIALECTS
-from hornbeam.files.options import option
-from hornbeam.files.report import cited
 from hornbeam.files.training import IDENTIFIERS_REMARK
 from hornbeam.language import marked, tr, tr_in
 from hornbeam.validate.documents.content import FigureTable
@@ -91,7 +90,7 @@ def _naming_controls(remark: str) -> str:
     """The reader names keywords and options, where this screen has a list and boxes."""
     for task, control in [("classify", tr("“Take it as: Classes”")), ("regress", tr("“Take it as: A number”"))]:
         remark = remark.replace(option("task", task), control)
-    before, _, after = tr(IDENTIFIERS_REMARK, columns="\0").partition("\0")
+    before, _, after = tr(IDENTIFIERS_REMARK, columns="\0", option=option("keep", "COLUMN")).partition("\0")
     if remark.startswith(before) and remark.endswith(after):
         return tr(IDENTIFIERS_NOTE, columns=remark.removeprefix(before).removesuffix(after))
     return remark

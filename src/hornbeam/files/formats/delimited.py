@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from hornbeam.data.citing import counted, option
 from hornbeam.data.schema import Spelling
 from hornbeam.errors import HornbeamError
 from hornbeam.files.cells import Cells, RawFile, row_numbers
@@ -14,8 +15,6 @@ from hornbeam.files.formats.dialect import row_widths, strict_csv
 from hornbeam.files.formats.encoding import to_utf8
 from hornbeam.files.formats.footer import data_rows
 from hornbeam.files.formats.header import HEAD_ROWS, Rows, find_start, name_columns, tidy_name
-from hornbeam.files.options import option
-from hornbeam.files.report import counted
 from hornbeam.language import tr, tr_in
 
 _HEAD = re.compile(rb'(?:(?:[^"\n]++|"[^"]*+")*+\n?){%d}' % HEAD_ROWS)

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable
 from itertools import chain
 
+from hornbeam.data.citing import cited, option
 from hornbeam.errors import HornbeamError
 from hornbeam.files.cells import RawFile
-from hornbeam.files.options import option
-from hornbeam.files.report import cited
 from hornbeam.language import tr
 
 _CELL_BEYOND_ASCII = re.compile(rb"(?<![^\r\n\t,;])[^\r\n\t,;\x80-\xff]*+[\x80-\xff][^\r\n\t,;]*")

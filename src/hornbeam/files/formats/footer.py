@@ -7,12 +7,13 @@ from dataclasses import replace
 
 import polars as pl
 
+from hornbeam.data.citing import tallied
+from hornbeam.data.names import folded
 from hornbeam.data.spelling.numbers import is_number
 from hornbeam.errors import HornbeamError
 from hornbeam.files.cells import Cells, RawFile
 from hornbeam.files.kinds import ColumnReader
-from hornbeam.files.names import folded
-from hornbeam.files.report import Report, tallied
+from hornbeam.files.report import Report
 from hornbeam.language import tr
 
 _MOST_NOTES = 20

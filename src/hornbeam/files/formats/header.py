@@ -9,13 +9,13 @@ from itertools import pairwise
 
 import polars as pl
 
+from hornbeam.data.citing import option, quoted, tallied
 from hornbeam.data.spelling.gaps import NUMBER_GAPS
 from hornbeam.data.spelling.numbers import is_number
 from hornbeam.errors import HornbeamError
 from hornbeam.files.cells import Cells, RawFile
 from hornbeam.files.formats.footer import is_filled
-from hornbeam.files.options import ReadOptions, option
-from hornbeam.files.report import quoted, tallied
+from hornbeam.files.options import ReadOptions
 from hornbeam.language import tr
 
 HEAD_ROWS = 200  # the layout is judged on this many rows

@@ -15,8 +15,8 @@ from typing import Any
 
 import polars as pl
 
+from hornbeam.data.citing import listed, quoted
 from hornbeam.errors import HornbeamError
-from hornbeam.files.report import listed, quoted
 
 ALWAYS_ALLOWED_BYTES = 512 * 2**20
 MAX_EXPANSION = 100

@@ -9,6 +9,8 @@ from typing import Any
 
 import polars as pl
 
+from hornbeam.data.citing import cited, option, recited
+from hornbeam.data.names import find_columns
 from hornbeam.data.spelling.numbers import marks_shown
 from hornbeam.errors import HornbeamError
 from hornbeam.files.cells import Cells, RawFile, row_numbers
@@ -16,9 +18,6 @@ from hornbeam.files.formats.footer import data_rows
 from hornbeam.files.formats.header import HEAD_ROWS, find_start, name_columns
 from hornbeam.files.formats.source_sheet import is_xls_or_xlsx, sheet_as_it_came
 from hornbeam.files.formats.unpacking import BYTES_PER_CELL, check_unpacked, damaged
-from hornbeam.files.names import find_columns
-from hornbeam.files.options import option
-from hornbeam.files.report import cited, recited
 from hornbeam.language import tr
 
 

@@ -8,18 +8,18 @@ import numpy as np
 import polars as pl
 
 from hornbeam.annotations import Model
+from hornbeam.data.citing import cited
 from hornbeam.data.doubts import EmptyColumns, empty_columns
 from hornbeam.data.matrix import encode_rows
+from hornbeam.data.names import folded
 from hornbeam.data.wording import enumerated
 from hornbeam.errors import HornbeamError
 from hornbeam.files.by_schema import read_for_tree
-from hornbeam.files.names import folded
 from hornbeam.files.options import ReadOptions
 from hornbeam.files.output.lossless import LosslessTypes
 from hornbeam.files.output.splicing import hidden_sheets, workbook_with
 from hornbeam.files.output.writing import TYPED_SUFFIXES, write_table
 from hornbeam.files.reading import FilePath, naming
-from hornbeam.files.report import cited
 from hornbeam.language import marked, speaking, tr
 from hornbeam.runtime.atomic import replacing
 from hornbeam.runtime.remarks import remark

@@ -15,13 +15,13 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
+from hornbeam.data.citing import quoted, tallied
 from hornbeam.data.spelling.numbers import is_number
 from hornbeam.data.wording import printable
 from hornbeam.errors import HornbeamError
 from hornbeam.files.kinds import flattened
 from hornbeam.files.output.lossless import LosslessTypes
 from hornbeam.files.reading import FilePath, naming
-from hornbeam.files.report import quoted, tallied
 from hornbeam.files.sets import files_of
 from hornbeam.language import tr
 from hornbeam.runtime.atomic import replacing

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from hornbeam.data.citing import listed, quoted
 from hornbeam.data.schema import Value
 from hornbeam.errors import HornbeamError, suggestion
-from hornbeam.files.report import listed, quoted
 
 _TYPED_ITEM = re.compile(r'(?:\s*+"((?:[^"]|"")*+)"\s*+|\s*+“([^“”]*+)”\s*+|([^,，、]*+))[,，、]')
 
