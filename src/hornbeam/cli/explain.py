@@ -14,11 +14,11 @@ from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.names import find_class, find_columns
 from hornbeam.data.wording import category_text, printable, share_text, with_semicolons
 from hornbeam.errors import HornbeamError
-from hornbeam.explain.contributions import has_contributions
+from hornbeam.explain.contributions import has_contributions, largest_contributions
 from hornbeam.explain.frames import english_heading, heading
 from hornbeam.explain.leaves import leaf_table
 from hornbeam.explain.notes import cost_notes, figure_notes, one_leaf_notes
-from hornbeam.explain.rows import largest_contributions, row_path
+from hornbeam.explain.rows import row_path
 from hornbeam.explain.rules import node_rule, rule_notes
 from hornbeam.explain.splits import split_table
 from hornbeam.explain.text import event_name, summary_text

@@ -37,7 +37,6 @@ class Clause:
     takes_unseen: bool = True  # a category that training never saw; False where those go as gaps do
     by_surrogate: bool = False
     _term: str = ""
-    _brief: str = ""
 
     @property
     def subject(self) -> str:
@@ -59,10 +58,6 @@ class Clause:
                 "{subject} is missing or unseen" if self.takes_unseen else "{subject} is missing", subject=subject
             )
         return tr("{subject} is unseen", subject=subject) if self.takes_unseen else f"{subject} {tr('in')} {{}}"
-
-    def brief(self) -> str:
-        self._brief = self._brief or self.known_text(MAX_CATEGORIES_SHOWN)
-        return self._brief
 
     def gaps_text(self) -> str:
         """To follow `known_text`: which rows that lack the value meet it.

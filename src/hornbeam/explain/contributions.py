@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.annotations import Model
+from hornbeam.data.matrix import encode_rows
 from hornbeam.errors import HornbeamError
 from hornbeam.runtime import jit
 from hornbeam.runtime.jit import inlined, kernel
@@ -29,6 +30,7 @@ MOST_LANES = 128  # rows that walk the tree together, so that the processor's ve
 SCRATCH_CELLS = 1 << 23
 STEPS_A_CALL = 1 << 25  # few enough that Ctrl-C is heard between calls
 UNCOMPILED_SECONDS_A_STEP = 3e-6
+NO_EFFECT = 1e-12  # of the largest contribution
 LEAST_FACTOR = 1e-280  # keeps a branch that nothing reaches from dividing by zero
 
 # The way into a node. The root's stands for every column that has not been tested yet.
@@ -65,6 +67,16 @@ class Lanes(NamedTuple):
     below: np.ndarray  # × outputs: the predictions of the leaves so far, times their products
 
 
+class Contributions(NamedTuple):
+    """SHAP values, which lead from the training rows' mean prediction to one row's."""
+
+    label: int  # the class whose probability that is; 0 for a number
+    mean: float
+    prediction: float
+    largest: dict[str, float]  # by feature
+    rest: float | None  # the sum of any others
+
+
 def shap_values(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
     """What each column adds to each row's prediction: rows × columns, and for a classifier × `classes_`.
 
@@ -77,6 +89,19 @@ def shap_values(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarra
     _check_size(tree, getattr(X, "shape", ()))
     found = contributions(tree, tree.encoded(X), getattr(model, "n_jobs", None) if n_jobs is None else n_jobs)
     return found if tree.is_classifier else found[:, :, 0]
+
+
+def largest_contributions(tree: Tree, X: Any, most: int) -> Contributions:
+    """To the first row's prediction: to the probability of the event, or else of the predicted class."""
+    matrix = encode_rows(tree.schema, X, tree.used_features)[:1]
+    values = tree.answers(matrix)[1]
+    label = tree.decision.decide(values).item() if tree.event is None else tree.event
+    effects = contributions(tree, matrix)[0, :, label]
+    order = np.argsort(-np.abs(effects), kind="stable")
+    order = order[np.abs(effects[order]) > NO_EFFECT * np.abs(effects).max()]
+    largest = {tree.schema.names[j]: effects.item(j) for j in order[:most]}
+    rest = effects[order[most:]].sum().item() if len(order) > most else None
+    return Contributions(label, values.item(label) - effects.sum().item(), values.item(label), largest, rest)
 
 
 def has_contributions(tree: Tree) -> bool:

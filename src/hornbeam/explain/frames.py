@@ -1,6 +1,5 @@
 """Tables as the user gets them."""
 
-import math
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -62,13 +61,9 @@ def english_heading(shown: str) -> str:
     return next((name for (context, name), words in entries if context == "column" and words == shown), shown)
 
 
-def at_node(figures: dict[str, np.ndarray], node: int) -> dict[str, float | None]:
-    """One node's entries, with None for NaN."""
-    return {name: None if math.isnan(value := values.item(node)) else value for name, values in figures.items()}
-
-
-def at_nodes(figures: dict[str, np.ndarray], nodes: list[int]) -> dict[str, list[float | None]]:
-    return {name: np.where(np.isnan(v[nodes]), None, v[nodes]).tolist() for name, v in figures.items()}  # type: ignore[call-overload]
+def with_nones(values: np.ndarray) -> list[Any]:
+    """As a list, with None for NaN."""
+    return np.where(np.isnan(values), None, values).tolist()  # type: ignore[call-overload]
 
 
 def _spelt_out(column: Repeated, library: str) -> Any:
@@ -83,5 +78,5 @@ def _with_nulls(values: Any) -> Any:
     if not isinstance(values, np.ndarray):
         return values
     if values.dtype.kind == "f" and np.isnan(values).any():
-        return np.where(np.isnan(values), None, values).tolist()  # type: ignore[call-overload]
+        return with_nones(values)
     return values.tolist() if values.dtype == object else values

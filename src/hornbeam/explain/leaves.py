@@ -1,5 +1,6 @@
 """The leaf table: how each rule does on labelled rows, beside its training figures."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from hornbeam.explain.clauses import merged_clauses, rule_text
 from hornbeam.explain.frames import Columns, as_frame
 from hornbeam.explain.notes import chosen_on_paths
 from hornbeam.language import Lang, speaking
-from hornbeam.objectives.base.objective import Groups, Objective, Summary, all_rows, labels_of, ratio
+from hornbeam.objectives.base.objective import Groups, Objective, Summary, all_rows, grouped, labels_of, ratio
+from hornbeam.tree.conditions import has_fractional_splits
 from hornbeam.tree.tree import Tree, tree_of
 
 LEADING = ("leaf", "rule", "rate", "event_rows", "rows", "share", "lift", "low", "high")  # where one class is counted
@@ -109,6 +111,9 @@ def _rows_by_leaf(tree: Tree, sample: Sample, leaves: np.ndarray) -> Groups:
     """A row that is shared among leaves stands in each, with its share of its weight."""
     place_of, batches = np.zeros(tree.n_nodes, np.int32), []
     place_of[leaves] = np.arange(len(leaves))
+    if not has_fractional_splits(tree):
+        every = replace(sample, weights=sample.row_weights())
+        return grouped(every, place_of[tree.answers(sample.table.matrix())[0]], len(leaves))
     for rows, nodes, shares in tree.visits(sample.table.matrix()):
         ends = np.flatnonzero(tree.is_leaf.take(nodes))
         batches.append((rows[ends], place_of[nodes[ends]], shares[ends]))

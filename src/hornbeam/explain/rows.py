@@ -1,18 +1,16 @@
 """Why each row gets its prediction."""
 
-import functools
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hornbeam.annotations import Model, returns_frame_like_X
 from hornbeam.data.matrix import encode_rows
-from hornbeam.data.table import group_by
-from hornbeam.data.wording import category_text, printable, share_text, threshold_text, with_commas, with_semicolons
-from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN, merged_clauses, subject_of
-from hornbeam.explain.contributions import contributions
+from hornbeam.data.wording import category_text, printable, share_text, threshold_text, with_commas
+from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN, merged_clauses
 from hornbeam.explain.frames import Repeated, as_frame
 from hornbeam.language import Lang, marked, speaking, tr
 from hornbeam.runtime import jit
@@ -23,11 +21,10 @@ from hornbeam.tree.reach import with_ancestors
 from hornbeam.tree.routing import decide, is_gap
 from hornbeam.tree.tree import UNCOMPILED_SECONDS_A_STEP, Tree, tree_of
 
-NO_EFFECT = 1e-12  # of the largest contribution
 BLEND_NOTE = marked("this leaf takes {share} of the row, and the prediction blends all that take some")
 
 
-class Detour(NamedTuple):
+class Fallback(NamedTuple):
     """A step on which the node's own test could not decide."""
 
     child: int
@@ -35,27 +32,28 @@ class Detour(NamedTuple):
     is_unlisted: bool  # in a column of categories: the row has one, but not one that the test lists
 
 
-class Detours(NamedTuple):
+class Fallbacks(NamedTuple):
     """Those of all the rows, row after row, each row's from the root down."""
 
-    listed: list[Detour]
-    starts: np.ndarray  # by row, and one more for the end
+    rows: np.ndarray
+    places: np.ndarray  # in `distinct`
+    distinct: list[Fallback]  # rows share few
+
+
+class Paths(NamedTuple):
+    """The clauses on the ways to some leaves. A clause is known by the node at which it was last narrowed."""
+
+    clauses: np.ndarray  # those of one leaf after another
+    spans: np.ndarray  # by leaf, where its own start and stop
+    texts: np.ndarray  # by clause
+    conditions: dict[int, Condition]  # by each node into which a fallback leads
+    slots: np.ndarray  # by such a node, which of a leaf's clauses its condition narrows
 
 
 class Step(NamedTuple):
     node: int
     reason: str
     values: str  # the row's own
-
-
-class Contributions(NamedTuple):
-    """SHAP values, which lead from the training rows' mean prediction to one row's."""
-
-    label: int  # the class whose probability that is; 0 for a number
-    mean: float
-    prediction: float
-    largest: dict[str, float]  # by feature
-    rest: float | None  # the sum of any others
 
 
 @returns_frame_like_X
@@ -78,91 +76,84 @@ def explain_rows(model: Model, X: Any, *, lang: Lang | None = None) -> Any:
     if tree.is_classifier:
         columns["probability"] = values[rows, tree.decision.decide(values)]
     with speaking(lang):
-        return as_frame(X, columns | {"reasons": _reasons(tree, leaves, _detours(tree, matrix, leaves))})
+        return as_frame(X, columns | {"reasons": _reasons(tree, leaves, _fallbacks(tree, matrix, leaves))})
 
 
 def row_path(tree: Tree, X: Any) -> tuple[list[Step], float]:
     """Each step of X's first row to its leaf, and the share of the row that gets there."""
     matrix, conditions = encode_rows(tree.schema, X, tree.used_features), branch_conditions(tree)
     leaves = tree.answers(matrix[:1])[0]
-    detours = {detour.child: detour for detour in _detours(tree, matrix[:1], leaves).listed}
+    fallbacks = {fallback.child: fallback for fallback in _fallbacks(tree, matrix[:1], leaves).distinct}
     steps, node = [], int(leaves[0])
     while node:
-        condition, detour = conditions[node], detours.get(node)
+        condition, fallback = conditions[node], fallbacks.get(node)
         reason = question_text(condition.test, MAX_CATEGORIES_SHOWN)
-        if detour:
-            reason = _detour_text(conditions, reason, [detour])
+        if fallback:
+            reason = _fallback_text(conditions, reason, [fallback])
         steps.append(
-            Step(node, reason, _values_text(tree, condition.tests[detour.surrogate if detour else 0], matrix[0]))
+            Step(node, reason, _values_text(tree, condition.tests[fallback.surrogate if fallback else 0], matrix[0]))
         )
         node = int(tree.nodes["parent"][node])
-    return steps[::-1], _share(conditions, list(detours.values()))
+    return steps[::-1], _share(conditions, list(fallbacks.values()))
 
 
-def largest_contributions(tree: Tree, X: Any, most: int) -> Contributions:
-    """To the first row's prediction: to the probability of the event, or else of the predicted class."""
-    matrix = encode_rows(tree.schema, X, tree.used_features)[:1]
-    values = tree.answers(matrix)[1]
-    label = tree.decision.decide(values).item() if tree.event is None else tree.event
-    effects = contributions(tree, matrix)[0, :, label]
-    order = np.argsort(-np.abs(effects), kind="stable")
-    order = order[np.abs(effects[order]) > NO_EFFECT * np.abs(effects).max()]
-    largest = {tree.schema.names[j]: effects.item(j) for j in order[:most]}
-    rest = effects[order[most:]].sum().item() if len(order) > most else None
-    return Contributions(label, values.item(label) - effects.sum().item(), values.item(label), largest, rest)
+def _reasons(tree: Tree, leaves: np.ndarray, fallbacks: Fallbacks) -> Repeated:
+    """One line for all the rows that go straight to the same leaf, and one for each other row."""
+    children = [fallback.child for fallback in fallbacks.distinct]
+    paths = _read_paths(tree, leaves, set(children))
+    reached, line_of_row = np.unique(leaves, return_inverse=True)
+    rows, first_fallbacks = np.unique(fallbacks.rows, return_index=True)
+    line_of_row[rows] = len(reached) + np.arange(len(rows))
+    starts, stops = paths.spans[np.append(reached, leaves[rows])].T
+    bounds = np.append(0, np.cumsum(stops - starts))
+    clauses = paths.clauses[np.repeat(starts - bounds[:-1], stops - starts) + np.arange(bounds[-1])]
+    cells = bounds[line_of_row[fallbacks.rows]] + paths.slots[children][fallbacks.places]
+    texts, semicolon = _clause_texts(paths, clauses, cells, fallbacks), tr("; ")
+    lines = [semicolon.join(texts[start:stop]) for start, stop in pairwise(bounds.tolist())]
+    by_fallback = np.array([_share(paths.conditions, [fallback]) for fallback in fallbacks.distinct], float)
+    shares = np.multiply.reduceat(by_fallback[fallbacks.places], first_fallbacks)
+    for line, share in zip(line_of_row[rows[shares < 1]].tolist(), shares[shares < 1].tolist(), strict=True):
+        lines[line] += semicolon + tr(BLEND_NOTE, share=share_text(share))
+    return Repeated(lines if tree.n_nodes > 1 else [tr("the tree has no tests")], line_of_row)
 
 
-def _reasons(tree: Tree, leaves: np.ndarray, detours: Detours) -> Repeated:
-    """One text for all the rows that go straight to the same leaf, and one for each other row."""
-    detoured = np.flatnonzero(np.diff(detours.starts))
-    starts = [*detours.starts[detoured].tolist(), len(detours.listed)]
-    detoured_at = {leaf: own.tolist() for leaf, own in group_by(leaves[detoured])}
-    detour_ends, is_leaf = {detour.child for detour in detours.listed}, tree.is_leaf.tolist()
-    wording, texts = _Wording(), [""] * (tree.n_nodes + len(detoured))
+def _read_paths(tree: Tree, leaves: np.ndarray, after_fallbacks: set[int]) -> Paths:
+    is_leaf, listed, conditions = tree.is_leaf.tolist(), list[int](), {}
+    spans, texts, slots = [(0, 0)] * tree.n_nodes, [""] * tree.n_nodes, [0] * tree.n_nodes
     for node, clauses in merged_clauses(tree, with_ancestors(tree, leaves)):
-        if node in detour_ends:
-            wording.note(node, next(clause.latest for clause in clauses.values() if clause.node == node))
+        if node in after_fallbacks:
+            slots[node], clause = next(each for each in enumerate(clauses.values()) if each[1].node == node)
+            conditions[node] = clause.latest
         if is_leaf[node]:
-            plain = {subject: clause.brief() for subject, clause in clauses.items()}
-            texts[node] = with_semicolons(plain.values()) or tr("the tree has no tests")
-            for i in detoured_at.get(node, ()):
-                texts[tree.n_nodes + i] = wording.reasons(plain, detours.listed[starts[i] : starts[i + 1]])
-    places = leaves.copy()
-    places[detoured] = tree.n_nodes + np.arange(len(detoured))
-    return Repeated(texts, places)
+            spans[node] = len(listed), len(listed) + len(clauses)
+            for clause in clauses.values():
+                listed.append(clause.node)
+                texts[clause.node] = texts[clause.node] or clause.known_text(MAX_CATEGORIES_SHOWN)
+    return Paths(np.array(listed, np.intp), np.array(spans), np.array(texts, object), conditions, np.array(slots))
 
 
-class _Wording:
-    """Words rows that take detours. Many of them take the same one, which is worded once."""
-
-    def __init__(self) -> None:
-        self._conditions: dict[int, Condition] = {}
-        self._subjects: dict[int, Hashable] = {}
-        self._is_fractional = False
-        self._text = functools.cache(functools.partial(_detour_text, self._conditions))
-
-    def note(self, node: int, condition: Condition) -> None:
-        self._conditions[node], self._subjects[node] = condition, subject_of(condition.test)
-        self._is_fractional |= condition.fractional
-
-    def reasons(self, plain: dict[Hashable, str], detours: list[Detour]) -> str:
-        by_subject: dict[Hashable, tuple[Detour, ...]] = {}
-        for detour in detours:
-            subject = self._subjects[detour.child]
-            by_subject[subject] = (*by_subject.get(subject, ()), detour)
-        reasons = plain.copy()
-        for subject, own in by_subject.items():
-            reasons[subject] = self._text(plain[subject], own)
-        text = with_semicolons(reasons.values())
-        if self._is_fractional and (share := _share(self._conditions, detours)) < 1:
-            return with_semicolons([text, tr(BLEND_NOTE, share=share_text(share))])
-        return text
+def _clause_texts(paths: Paths, clauses: np.ndarray, cells: np.ndarray, fallbacks: Fallbacks) -> list[str]:
+    """Each fallback bears on the clause at its place in `cells`. Many clauses have the same, and are worded once."""
+    order = np.argsort(cells, kind="stable")
+    cells, starts, counts = np.unique(cells[order], return_index=True, return_counts=True)
+    places, kinds, left = fallbacks.places[order], clauses[cells], np.arange(len(cells))
+    for rank in range(counts.max(initial=0)):  # tell the cells apart by one more fallback each time
+        left = left[counts[left] > rank]
+        pairs = kinds[left] * len(fallbacks.distinct) + places[starts[left] + rank]
+        kinds[left] = kinds.max() + 1 + np.unique(pairs, return_inverse=True)[1]
+    _, examples, kinds = np.unique(kinds, return_index=True, return_inverse=True)
+    texts, worded = paths.texts[clauses], []
+    for cell, start, count in np.column_stack([cells, starts, counts])[examples].tolist():
+        own = [fallbacks.distinct[place] for place in places[start : start + count].tolist()]
+        worded.append(_fallback_text(paths.conditions, texts[cell], own))
+    texts[cells] = np.array(worded, object)[kinds]
+    return texts.tolist()
 
 
-def _detour_text(conditions: Mapping[int, Condition], outcome: str, detours: Sequence[Detour]) -> str:
+def _fallback_text(conditions: Mapping[int, Condition], outcome: str, fallbacks: Sequence[Fallback]) -> str:
     """How a row came to count as `outcome`, on steps that all test the same thing."""
-    test = conditions[detours[0].child].test
-    is_unlisted = detours[0].is_unlisted and test.feature.kind == "category"
+    test = conditions[fallbacks[0].child].test
+    is_unlisted = fallbacks[0].is_unlisted and test.feature.kind == "category"
     if is_unlisted and isinstance(test, Presence) and test.present:
         return outcome
     subject = subject_text(test)
@@ -173,16 +164,16 @@ def _detour_text(conditions: Mapping[int, Condition], outcome: str, detours: Seq
             "{subject} has a category that the test does not list" if is_unlisted else "{subject} is missing",
             subject=subject,
         )
-    own_tests = [conditions[detour.child].test for detour in detours]
+    own_tests = [conditions[fallback.child].test for fallback in fallbacks]
     if not is_unlisted and any(isinstance(own, Presence) and not own.present for own in own_tests):
         return lack
-    if conditions[detours[0].child].fractional:
+    if conditions[fallbacks[0].child].fractional:
         sentence = marked("{lack}, so a fractional split counts {share} of the row as {outcome}")
-        return tr(sentence, lack=lack, share=share_text(_share(conditions, detours)), outcome=outcome)
+        return tr(sentence, lack=lack, share=share_text(_share(conditions, fallbacks)), outcome=outcome)
     asked = [
-        question_text(conditions[detour.child].tests[detour.surrogate], MAX_CATEGORIES_SHOWN)
-        for detour in detours
-        if detour.surrogate
+        question_text(conditions[fallback.child].tests[fallback.surrogate], MAX_CATEGORIES_SHOWN)
+        for fallback in fallbacks
+        if fallback.surrogate
     ]
     if asked:
         tests = tr(" and ").join(dict.fromkeys(asked))
@@ -190,8 +181,8 @@ def _detour_text(conditions: Mapping[int, Condition], outcome: str, detours: Seq
     return tr("{lack}, which goes with {outcome}", lack=lack, outcome=outcome)
 
 
-def _share(conditions: Mapping[int, Condition], detours: Sequence[Detour]) -> float:
-    return math.prod(conditions[child].missing_share for child, _, _ in detours if conditions[child].fractional)
+def _share(conditions: Mapping[int, Condition], fallbacks: Sequence[Fallback]) -> float:
+    return math.prod(conditions[child].missing_share for child, _, _ in fallbacks if conditions[child].fractional)
 
 
 def _values_text(tree: Tree, test: Test, row: np.ndarray) -> str:
@@ -206,23 +197,23 @@ def _values_text(tree: Tree, test: Test, row: np.ndarray) -> str:
     return with_commas(texts)
 
 
-def _detours(tree: Tree, matrix: np.ndarray, leaves: np.ndarray) -> Detours:
+def _fallbacks(tree: Tree, matrix: np.ndarray, leaves: np.ndarray) -> Fallbacks:
     jit.expect(len(matrix) * tree.depth * UNCOMPILED_SECONDS_A_STEP)
     counts = np.zeros(len(leaves), np.intp)
-    _list_detours(tree.routes, matrix, leaves, counts, np.empty((0, len(Detour._fields)), np.intp))
-    found = np.empty((counts.sum(), len(Detour._fields)), np.intp)
+    _list_fallbacks(tree.routes, matrix, leaves, counts, np.empty((0, len(Fallback._fields)), np.intp))
+    found = np.empty((counts.sum(), len(Fallback._fields)), np.intp)
     if len(found):
-        _list_detours(tree.routes, matrix, leaves, counts, found)
-    # Rows share few distinct detours, so each is made once.
+        _list_fallbacks(tree.routes, matrix, leaves, counts, found)
     keys = (found[:, 0] * (found[:, 1].max(initial=0) + 1) + found[:, 1]) * 2 + found[:, 2]
     _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
-    distinct = [Detour(*detour) for detour in found[firsts].tolist()]
-    return Detours(list(map(distinct.__getitem__, places.tolist())), np.append(0, np.cumsum(counts)))
+    return Fallbacks(
+        np.repeat(np.arange(len(leaves)), counts), places, [Fallback(*each) for each in found[firsts].tolist()]
+    )
 
 
 @jit.kernel
-def _list_detours(routes: Routes, X: np.ndarray, leaves: np.ndarray, counts: np.ndarray, found: np.ndarray) -> None:
-    """Climb from each row's leaf, counting its detours or, once `found` has room for all, listing them."""
+def _list_fallbacks(routes: Routes, X: np.ndarray, leaves: np.ndarray, counts: np.ndarray, found: np.ndarray) -> None:
+    """Climb from each row's leaf, counting its fallbacks or, once `found` has room for all, listing them."""
     place = len(found)
     for row in range(len(leaves) - 1, -1, -1):
         child = leaves[row] if len(found) == 0 or counts[row] else 0

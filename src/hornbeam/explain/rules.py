@@ -11,7 +11,7 @@ from hornbeam.annotations import ModelFrame, ModelOrPipeline
 from hornbeam.data.schema import Value
 from hornbeam.data.wording import count_text, printable, share_text, with_commas, with_semicolons
 from hornbeam.explain.clauses import Clauses, merged_clauses, rule_text
-from hornbeam.explain.frames import as_frame, at_node, at_nodes
+from hornbeam.explain.frames import as_frame, with_nones
 from hornbeam.explain.notes import chosen_on_paths, figure_notes, gap_notes, one_leaf_notes
 from hornbeam.explain.significance_words import node_tests, significance_notes
 from hornbeam.explain.text import summary_text, with_figures
@@ -58,7 +58,7 @@ class Rule:
     @property
     def event_figures(self) -> dict[str, float | None]:
         """Its `event_probability`, `rate`, `event_rows` and `lift`; empty if the tree has no event."""
-        return at_node(self.tree.event_figures, self.leaf)
+        return {name: with_nones(values[[self.leaf]])[0] for name, values in self.tree.event_figures.items()}
 
     def _figures_text(self) -> str:
         if self.tree.event is not None:
@@ -104,28 +104,22 @@ class Rules(Sequence[Rule]):
         tree = self._tree
         with speaking(self._lang):
             notes = figure_notes(tree, shows_estimates=tree.event is not None or not tree.is_classifier)
-            return "\n".join(
-                [
-                    *map(Rule._text, self._rules),
-                    *significance_notes(tree),
-                    *one_leaf_notes(tree),
-                    *notes,
-                    *rule_notes(tree),
-                ]
-            )
+            notes = [*significance_notes(tree), *one_leaf_notes(tree), *notes, *rule_notes(tree)]
+            return "\n".join([*map(Rule._text, self._rules), *notes])
 
     def to_frame(self) -> ModelFrame:
         """A row for each rule, in the kind of frame that the model was fitted on.
 
         In CHAID it ends with the test of the split that made the leaf.
         """
-        parents = self._tree.nodes["parent"][[rule.leaf for rule in self]].tolist()
+        parents = self._tree.nodes["parent"][[rule.leaf for rule in self]]
+        tests = {name: with_nones(values[parents]) for name, values in node_tests(self._tree).items()}
         with speaking(self._lang):
-            return as_frame(self._tree.frame_library, self.columns() | at_nodes(node_tests(self._tree), parents))
+            return as_frame(self._tree.frame_library, self.columns() | tests)
 
     def columns(self) -> dict[str, list[Any]]:
         columns = {name: [getattr(rule, name) for rule in self] for name in ("leaf", "rule")}
-        columns |= at_nodes(self._tree.event_figures, columns["leaf"])
+        columns |= {name: with_nones(values[columns["leaf"]]) for name, values in self._tree.event_figures.items()}
         columns |= {name: [getattr(rule, name) for rule in self] for name in ("prediction", "rows", "support")}
         for name in self._tree.objective.details(self._tree.figures(0)):
             columns[name] = [rule.details.get(name) for rule in self]

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from hornbeam.annotations import ModelOrPipeline
 from hornbeam.checks import whole_number
 from hornbeam.data.wording import (
@@ -19,7 +21,7 @@ from hornbeam.explain.notes import CHOSEN, chosen_notes, tree_notes
 from hornbeam.explain.significance_words import significance_line
 from hornbeam.language import Lang, marked, speaking, tr
 from hornbeam.tree.condition_text import condition_text, question_text, surrogates_text
-from hornbeam.tree.conditions import conditions_in_order
+from hornbeam.tree.conditions import Condition, conditions_in_order
 from hornbeam.tree.tree import Tree, tree_of
 
 MAX_INDENTS = 40  # deeper lines give their depth instead, or the text would grow with the square of it
@@ -47,30 +49,47 @@ def to_text(model: ModelOrPipeline, max_depth: int | None = None, *, lang: Lang 
 
 
 def _node_lines(tree: Tree, deepest: int) -> list[str]:
-    depths, parents = tree.depths.tolist(), tree.nodes["parent"].tolist()
+    depths, parents, is_shown = tree.depths.tolist(), [*tree.nodes["parent"].tolist(), None], tree.depths <= deepest
     marks = [CHOSEN * is_chosen for is_chosen in tree.is_chosen.tolist()]
-
-    def outcome(node: int) -> str:
-        ending = f" → {prediction_text(tree, node)}" if tree.is_leaf[node] else " …" * (depths[node] == deepest)
-        return with_figures(ending, summary_text(tree, node))
+    outcomes, is_chaid = _outcomes(tree, np.count_nonzero(is_shown), deepest), tree.significance is not None
 
     def test_lines(node: int, indent: str) -> list[str]:
         return [f"{indent}│  {line}"] if depths[node] < deepest and (line := significance_line(tree, node)) else []
 
-    lines = [f"[0]{marks[0]} {printable(tree.schema.target)}{outcome(0)}", *test_lines(0, "")]
+    lines = [f"[0]{marks[0]} {printable(tree.schema.target)}{outcomes[0]}", *test_lines(0, "")]
     rails: list[str] = []
-    for node, condition in conditions_in_order(tree, tree.depths <= deepest):
-        depth = depths[node]
-        is_last = node + 1 == tree.n_nodes or parents[node + 1] != parents[node]
+    for node, condition in conditions_in_order(tree, is_shown):
+        depth, is_last = depths[node], parents[node + 1] != parents[node]
         del rails[depth - 1 :]
         indent = "".join(rails[:MAX_INDENTS]) + (tr("(depth {depth}) ", depth=depth) if depth > MAX_INDENTS + 1 else "")
         rails.append("   " if is_last else "│  ")
-        test = question_text(condition.test) if condition.fractional else condition_text(condition)
-        lines.append(f"{indent}{'└─' if is_last else '├─'} [{node}]{marks[node]} {test}{outcome(node)}")
+        fork = "└─" if is_last else "├─"
+        lines.append(f"{indent}{fork} [{node}]{marks[node]} {branch_text(condition)}{outcomes[node]}")
         if not is_last and (surrogates := surrogates_text(condition)):
             lines.append(f"{indent}│  {'   ' if tree.is_leaf[node] or depth == deepest else '│  '}{surrogates}")
-        lines += test_lines(node, indent + rails[-1])
+        if is_chaid:
+            lines += test_lines(node, indent + rails[-1])
     return lines
+
+
+def _outcomes(tree: Tree, n_nodes: int, deepest: int) -> list[str]:
+    """What follows the condition of each of the first nodes. Most in a large tree have the figures of some other."""
+    trails_off = tree.depths == deepest
+    figures = tree.depths == 0, tree.is_leaf, trails_off, tree.rows, tree.weight, tree.impurity, tree.stats, tree.values
+    table = np.column_stack([each[:n_nodes] for each in (*figures, *tree.event_figures.values())])
+    keys = np.ascontiguousarray(table).view(f"V{table[0].nbytes}").ravel().tolist()
+
+    def outcome(node: int) -> str:
+        ending = f" → {prediction_text(tree, node)}" if tree.is_leaf[node] else " …" if trails_off[node] else ""
+        return with_figures(ending, summary_text(tree, node))
+
+    texts = {key: outcome(node) for key, node in dict(zip(keys, range(n_nodes), strict=True)).items()}
+    return [texts[key] for key in keys]
+
+
+def branch_text(condition: Condition, limit: int | None = None) -> str:
+    """Fractional rows are left to a footnote."""
+    return question_text(condition.test, limit) if condition.fractional else condition_text(condition, limit)
 
 
 def with_figures(text: str, figures: str) -> str:
@@ -103,8 +122,12 @@ def _event_text(tree: Tree, node: int) -> str:
     return tr(sentence, event=event_name(tree), rate=_event_rate(tree, node), count=count, rows=rows)
 
 
+def class_text(tree: Tree, label: int) -> str:
+    return category_text(tree.classes.item(label))
+
+
 def event_name(tree: Tree) -> str:
-    return category_text(tree.classes.item(tree.event or 0))
+    return class_text(tree, tree.event or 0)
 
 
 def event_rate_text(tree: Tree, node: int) -> str:
