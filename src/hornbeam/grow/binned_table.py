@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from hornbeam.data.table import NO_WEIGHTS, Sample
+from hornbeam.data.table import Sample
 from hornbeam.grow.best_first import BestSplits
 from hornbeam.grow.binned import costs
-from hornbeam.grow.binned.binning import Codes, code_table, learn_binning, new_codes, sample_of
+from hornbeam.grow.binned.binning import SAMPLE_ROWS, Codes, code_table, learn_binning, new_codes, sample_of
 from hornbeam.grow.binned.large_nodes import LargeNodes, SmallNode
 from hornbeam.grow.binned.row_block import CodedRows
 from hornbeam.grow.growth import criterion_and_labels
@@ -16,6 +16,8 @@ from hornbeam.objectives.base.objective import Objective
 from hornbeam.runtime import jit
 from hornbeam.runtime.threads import Team
 from hornbeam.tree.settings import Settings
+
+SAMPLED_ROWS_A_BIN = 16
 
 
 def suits_bins(sample: Sample, settings: Settings, objective: Objective) -> bool:
@@ -32,7 +34,9 @@ def suits_bins(sample: Sample, settings: Settings, objective: Objective) -> bool
 class BinnedTable:
     def __init__(self, sample: Sample, settings: Settings, team: Team) -> None:
         self.sample = sample
-        self._binning = learn_binning(sample.schema, sample_of(sample.table), GROUPINGS[settings.categorical_split])
+        n_bins, grouping = costs.bins_for(sample), GROUPINGS[settings.categorical_split]
+        some_rows = sample_of(sample.table, max(SAMPLE_ROWS, SAMPLED_ROWS_A_BIN * n_bins))
+        self._binning = learn_binning(sample.schema, some_rows, grouping, n_bins)
         self._codes = code_table(self._binning, sample.table, team)
 
     def grow_large_nodes(
@@ -50,9 +54,12 @@ class BinnedTable:
         return large.grow(self._coded(*run, labels, uses_up), team)
 
     def _coded(self, rows: np.ndarray, weights: np.ndarray, labels: Labels, uses_up: bool) -> CodedRows:
+        """What is used up is all the rows, in their order."""
         if uses_up:
             codes, self._codes = self._codes, new_codes(self._binning, 0)
+            target, exposure = labels.target.copy(), labels.exposure.copy()
         else:
-            codes = Codes(*(each.take(rows, axis=0) for each in self._codes))
-        exposure = labels.exposure.take(rows) if len(labels.exposure) else NO_WEIGHTS
-        return CodedRows(codes, rows, NodeRows(labels.target.take(rows), weights, exposure))
+            places = rows.astype(np.intp)
+            codes = Codes(*(each.take(places, axis=0) for each in self._codes))
+            target, exposure = (each.take(places) if len(each) else each for each in labels)
+        return CodedRows(codes, rows, NodeRows(target, weights, exposure))

@@ -10,13 +10,13 @@ from hornbeam.fit.on_dask.blocks import Block
 from hornbeam.grow.binned.bin_sums import has_count
 from hornbeam.grow.binned.binning import Binning
 from hornbeam.grow.binned.intervals import OpenedRows, Parts
-from hornbeam.grow.binned.moving import rows_like, send_down
-from hornbeam.grow.binned.row_block import CodedRows, RowBlock
+from hornbeam.grow.binned.moving import send_down
+from hornbeam.grow.binned.row_block import CodedRows, RowBlock, describe_runs
 from hornbeam.grow.choose import Tests
 from hornbeam.grow.growth import criterion_and_labels
-from hornbeam.grow.level import GROWING_NODE, Level, LevelRows, describe_level
+from hornbeam.grow.level import GROWING_NODE
 from hornbeam.grow.parameters import Parameters
-from hornbeam.objectives.base.criterion import Labels, NodeRows
+from hornbeam.objectives.base.criterion import NodeRows
 from hornbeam.objectives.base.objective import Objective, Summary
 from hornbeam.runtime import jit
 
@@ -78,21 +78,18 @@ def at_root(block: Block, rules: GrowthRules) -> BlockLevel:
 def descended(block: Block, level: BlockLevel, rules: GrowthRules, descent: Descent) -> BlockLevel:
     parents, children = descent.parents.copy(), np.zeros(len(descent.weights), GROWING_NODE)
     parents["start"], parents["stop"] = level.spans[descent.places].T
-    children["weight"], spare = descent.weights, rows_like(level.rows, len(level.rows.row))
+    children["weight"] = descent.weights
     own = _row_block(block.sample.table, level, rules, Asked(descent.places, np.empty((0, 0))))
-    rows = send_down(own, parents, descent.found, children, spare, rules.parameters.max_depth)
+    rows = send_down(own, parents, descent.found, children, rules.parameters.max_depth)
     return BlockLevel(rows, np.column_stack([children["start"], children["stop"]]))
 
 
 def describe_nodes(level: BlockLevel, rules: GrowthRules) -> Description:
     _announce(level, rules)
-    (target, weights, exposure), n_nodes = level.rows.labels, len(level.spans)
+    n_nodes = len(level.spans)
     nodes, stats = np.zeros(n_nodes, GROWING_NODE), np.zeros((n_nodes, rules.objective.n_stats))
     nodes["start"], nodes["stop"] = level.spans.T
-    scratch = np.empty_like(target), np.empty_like(exposure), np.empty(len(target), np.int32)
-    rows = LevelRows(np.arange(len(target), dtype=np.uint32), weights, *scratch, np.empty((0, 0), np.uint32))
-    sums = np.empty((n_nodes, rules.criterion.n_sums()))
-    describe_level(Level(nodes, stats, sums, rows), rules.criterion, Labels(target, exposure), rules.parameters)
+    sums = describe_runs(rules.criterion, rules.parameters, level.rows.labels, nodes, stats)
     summary = Summary(nodes["weight"].copy(), stats, nodes["impurity"].copy())
     return Description(summary, rules.criterion.node_size(summary.weight, sums.T).copy())
 

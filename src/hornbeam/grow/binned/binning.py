@@ -9,12 +9,12 @@ import numpy as np
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import Table
 from hornbeam.grow.columns.prepare import COLUMN, GAP_CODE, is_unordered
-from hornbeam.runtime.jit import kernel
+from hornbeam.runtime.jit import jitable, kernel
 from hornbeam.runtime.threads import ALONE, Team
 
 MAX_BINS = 255  # so that a code, or the gaps' own, fits in a byte
 SAMPLE_ROWS = 8192
-N_GUESSES = 2048
+GUESSES_A_BIN = 8
 CELLS_IN_CACHE = 1 << 15
 
 
@@ -37,8 +37,11 @@ class Codes(NamedTuple):
 
 def sample_of(table: Table, n_rows: int = SAMPLE_ROWS) -> np.ndarray:
     """Features × some rows, which are enough to set the bins."""
-    rows = np.sort(np.random.default_rng(0).choice(table.shape[0], min(n_rows, table.shape[0]), replace=False))
-    return np.array(table.take(rows).columns, np.float64, order="C")
+    return np.array(table.take(sampled_rows(table.shape[0], n_rows)).columns, np.float64, order="C")
+
+
+def sampled_rows(n_rows: int, most: int = SAMPLE_ROWS) -> np.ndarray:
+    return np.sort(np.random.default_rng(0).choice(n_rows, min(most, n_rows), replace=False))
 
 
 @np.errstate(over="ignore")  # the bin after the largest finite number starts at infinity
@@ -79,7 +82,8 @@ def _edges(values: np.ndarray, max_bins: int) -> np.ndarray:
 
 def new_codes(binning: Binning, n_rows: int) -> Codes:
     n_bytes = -(-len(binning.short_bins) // 8) * 8
-    return Codes(np.empty((n_rows, n_bytes), np.uint8), np.empty((n_rows, len(binning.wide_bins)), np.uint32))
+    wide_type = np.uint16 if binning.info["n_values"].max() < 2**16 else np.uint32
+    return Codes(np.empty((n_rows, n_bytes), np.uint8), np.empty((n_rows, len(binning.wide_bins)), wide_type))
 
 
 def has_gaps(binning: Binning, codes: Codes) -> bool:
@@ -89,7 +93,9 @@ def has_gaps(binning: Binning, codes: Codes) -> bool:
 def code_table(binning: Binning, table: Table, team: Team = ALONE) -> Codes:
     n_rows, n_features = table.shape
     codes, guesses = new_codes(binning, n_rows), _guesses(binning)
-    step = max(CELLS_IN_CACHE // n_features, 256) * (1 if isinstance(table.columns, np.ndarray) else 4)
+    # Separate columns cost a call each, and fine bins must be brought back into the cache, for every step.
+    is_cheap = isinstance(table.columns, np.ndarray) and guesses.codes.shape[1] <= GUESSES_A_BIN * (MAX_BINS + 1)
+    step = max(CELLS_IN_CACHE // n_features, 256) * (1 if is_cheap else 4)
 
     def code_span(span: tuple[int, int]) -> None:
         room, cells = np.empty((n_features, step)), np.empty(step, np.uint32)
@@ -121,8 +127,9 @@ class Guesses(NamedTuple):
 @np.errstate(over="ignore")
 def _guesses(binning: Binning) -> Guesses:
     n_features = len(binning.info)
-    found = Guesses(np.zeros(n_features), np.ones(n_features), np.ones((n_features, N_GUESSES), np.uint8))
-    squeezed = np.linspace(-1, 1, N_GUESSES + 1)[1:-1] - 1e-9  # a little early, whatever the rounding
+    n_guesses = GUESSES_A_BIN * (binning.info["n_values"][binning.is_number].max(initial=MAX_BINS) + 1)
+    found = Guesses(np.zeros(n_features), np.ones(n_features), np.ones((n_features, n_guesses), np.uint16))
+    squeezed = np.linspace(-1, 1, n_guesses + 1)[1:-1] - 1e-9  # a little early, whatever the rounding
     for j in np.flatnonzero(binning.is_number):
         highs = binning.highs[binning.first_bin[j] + 1 : binning.first_bin[j + 1]]
         if len(usual := highs[np.abs(highs) < 1e290]):  # so that no finite offset plus the spread overflows
@@ -138,28 +145,35 @@ def _code_rows(
     binning: Binning, guesses: Guesses, room: np.ndarray, cells: np.ndarray, short: np.ndarray, wide: np.ndarray
 ) -> None:
     for feature in range(len(room)):
-        values, slot = room[feature], np.uint64(binning.info[feature]["slot"])
-        if binning.info[feature]["n_values"] > MAX_BINS:
-            for i in range(len(cells)):
-                wide[i, slot] = GAP_CODE if math.isnan(values[i]) else int(values[i]) + 1
-            continue
-        if not binning.is_number[feature]:
-            for i in range(len(cells)):
-                short[i, slot] = GAP_CODE if math.isnan(values[i]) else int(values[i]) + 1
-            continue
-        middle, spread, table = guesses.middle[feature], guesses.spread[feature], guesses.codes[feature]
-        for i in range(len(cells)):
-            offset = values[i] - middle
-            cell = (1 + offset / (spread + abs(offset))) * (N_GUESSES / 2)
-            cells[i] = np.int32(min(cell, N_GUESSES - 1.0) if cell > 0 else 0.0)
-        first, stop = binning.first_bin[feature], binning.first_bin[feature + 1]
-        lows, highs = binning.lows[first:stop], binning.highs[first:stop]
-        for i in range(len(cells)):
-            value, code = values[i], np.uint64(table[cells[i]])
-            code += np.uint64(value > highs[code])
-            if value > highs[code]:
-                code, count = np.uint64(1), len(highs) - 1
-                while count > 1:
-                    code += np.uint64(count // 2) * np.uint64(lows[code + np.uint64(count // 2)] <= value)
-                    count -= count // 2
-            short[i, slot] = code * np.uint64(value == value)
+        column = binning.info[feature]
+        if column["n_values"] > MAX_BINS:
+            _code_column(binning, guesses, feature, room[feature], cells, wide[:, column["slot"]])
+        else:
+            _code_column(binning, guesses, feature, room[feature], cells, short[:, column["slot"]])
+
+
+@jitable
+def _code_column(
+    binning: Binning, guesses: Guesses, feature: int, values: np.ndarray, cells: np.ndarray, codes: np.ndarray
+) -> None:
+    if not binning.is_number[feature]:
+        for i in range(len(codes)):
+            codes[i] = GAP_CODE if math.isnan(values[i]) else int(values[i]) + 1
+        return
+    middle, spread, table = guesses.middle[feature], guesses.spread[feature], guesses.codes[feature]
+    half, last = len(table) / 2, len(table) - 1.0
+    for i in range(len(cells)):
+        offset = values[i] - middle
+        cell = (1 + offset / (spread + abs(offset))) * half
+        cells[i] = np.int32(min(cell, last) if cell > 0 else 0.0)
+    first, stop = binning.first_bin[feature], binning.first_bin[feature + 1]
+    lows, highs = binning.lows[first:stop], binning.highs[first:stop]
+    for i in range(len(cells)):
+        value, code = values[i], np.uint64(table[cells[i]])
+        code += np.uint64(value > highs[code])
+        if value > highs[code]:
+            code, count = np.uint64(1), len(highs) - 1
+            while count > 1:
+                code += np.uint64(count // 2) * np.uint64(lows[code + np.uint64(count // 2)] <= value)
+                count -= count // 2
+        codes[i] = code * np.uint64(value == value)

@@ -1,7 +1,6 @@
 """Growing a tree's large nodes in memory. Whatever would be quicker to sort is set aside for that.
 
-Children divide their parent's run of places in a spare set of arrays, and then the two sets swap. While one batch holds
-most of the rows, threads share its features. After that each takes batches of its own.
+While one batch holds most of the rows, threads share its features and rows. After that each takes batches of its own.
 """
 
 from dataclasses import dataclass, replace
@@ -14,21 +13,20 @@ from hornbeam.grow.best_first import BestSplits
 from hornbeam.grow.binned import costs
 from hornbeam.grow.binned.bin_sums import bin_width
 from hornbeam.grow.binned.binning import Binning, has_gaps
-from hornbeam.grow.binned.moving import rows_like, send_down
-from hornbeam.grow.binned.row_block import CodedRows, RowBlock
+from hornbeam.grow.binned.moving import send_down
+from hornbeam.grow.binned.row_block import CodedRows, RowBlock, describe_runs
 from hornbeam.grow.binned.splitter import Splitter
 from hornbeam.grow.binned.subtraction import Counted, children_counted, may_subtract
-from hornbeam.grow.level import Level, LevelRows, Origin, describe_level
+from hornbeam.grow.level import Origin
 from hornbeam.grow.parameters import FRACTIONAL, Parameters
 from hornbeam.grow.record import Record
-from hornbeam.objectives.base.criterion import Criterion, Labels
+from hornbeam.objectives.base.criterion import Criterion
 from hornbeam.runtime import progress
 from hornbeam.runtime.threads import ALONE, Team
 
 # A batch beyond either is halved and grown depth first, which keeps it in the cache.
 BATCH_CELLS = 1 << 24
 BATCH_BYTES = 1 << 25  # of histograms; and at most half a byte for each cell of the table, to spare memory
-NO_ENTRIES = np.empty((0, 0), np.uint32)
 
 
 class SmallNode(NamedTuple):
@@ -45,7 +43,6 @@ class BinnedBatch:
     numbers: np.ndarray  # in the record
     nodes: Counted
     rows: CodedRows
-    spare: CodedRows
 
     @property
     def sizes(self) -> np.ndarray:
@@ -77,11 +74,11 @@ class LargeNodes:
         spreads = self.parameters.missing == FRACTIONAL and has_gaps(self.binning, root.codes)
         self.width = bin_width(self.criterion, spreads or len(weights) > 0)
         self.subtracts = not spreads and may_subtract(weights, self.sample.exposure)
-        self.n_rows, self.places = len(root.row), np.arange(len(root.row), dtype=np.uint32)
+        self.n_rows = len(root.row)
         records, stats, first = self.record.new_nodes(1)
         records["stop"] = self.n_rows
         Origin().give_to(records)
-        stack = self._batches(records, stats, first, root, rows_like(root, self.n_rows), None, team)
+        stack = self._batches(records, stats, first, root, None, team)
         while stack and (self.best_splits or self._is_lopsided(stack, team)):
             stack.sort(
                 key=lambda batch: batch.nodes.records["ceiling"].max() if self.best_splits else batch.sizes.sum()
@@ -106,9 +103,8 @@ class LargeNodes:
         found, children, their_stats, first_child = splitter.split(self.record)
         batches = []
         if len(children):
-            rows = send_down(block, records, found, children, batch.spare, self.parameters.max_depth)
-            spare = batch.rows if rows is batch.spare else rows_like(rows, len(rows.row))
-            batches = self._batches(children, their_stats, first_child, rows, spare, batch.nodes, team)
+            rows = send_down(block, records, found, children, self.parameters.max_depth, in_place=True)
+            batches = self._batches(children, their_stats, first_child, rows, batch.nodes, team)
             self.record.add_splits(records, found, first_child)
             self.record.replace(batch.numbers, records)
         self._done += (batch.sizes.sum() - sum(each.sizes.sum() for each in batches)) / self.n_rows
@@ -121,12 +117,11 @@ class LargeNodes:
         stats: np.ndarray,
         first: int,
         rows: CodedRows,
-        spare: CodedRows,
         parents: Counted | None,
         team: Team,
     ) -> list[BinnedBatch]:
         """Describe new nodes, set the small ones aside, and give the others their histograms."""
-        self._describe(records, stats, rows, spare)
+        describe_runs(self.criterion, self.parameters, rows.labels, records, stats, team)
         if self.best_splits and parents:
             self.best_splits.close_hopeless(records)
         numbers = first + np.arange(len(records))
@@ -137,15 +132,7 @@ class LargeNodes:
             return []
         block = self._block(records, stats, rows, team)
         nodes = children_counted(block, records, parents if self.subtracts else None, self.classifies)
-        return self._halved(BinnedBatch(numbers[records["is_open"] != 0], nodes, rows, spare))
-
-    def _describe(self, records: np.ndarray, stats: np.ndarray, rows: CodedRows, spare: CodedRows) -> None:
-        """The `spare` arrays serve as scratch."""
-        places = self.places if len(rows.row) <= len(self.places) else np.arange(len(rows.row), dtype=np.uint32)
-        target, weights, exposure = rows.labels
-        own = LevelRows(places, weights, spare.labels.target, spare.labels.exposure, spare.row.view("i4"), NO_ENTRIES)
-        level = Level(records, stats, np.empty((len(records), self.criterion.n_sums())), own)
-        describe_level(level, self.criterion, Labels(target, exposure), self.parameters)
+        return self._halved(BinnedBatch(numbers[records["is_open"] != 0], nodes, rows))
 
     def _halved(self, batch: BinnedBatch) -> list[BinnedBatch]:
         """If it would outgrow the cache, or leave other threads no work. The smaller half is grown first."""
@@ -164,8 +151,6 @@ class LargeNodes:
         weights, open_ones = rows.labels.weights, np.flatnonzero(chosen & (records["is_open"] != 0))
         copies = records[open_ones]
         for i, (start, stop) in enumerate(copies[["start", "stop"]].tolist()):
-            own = weights[start:stop].copy() if len(weights) else NO_WEIGHTS
-            self.small.append(
-                SmallNode(numbers.item(open_ones[i]), copies[i : i + 1], rows.row[start:stop].copy(), own)
-            )
+            own = rows.row[start:stop].copy(), weights[start:stop].copy() if len(weights) else NO_WEIGHTS
+            self.small.append(SmallNode(numbers.item(open_ones[i]), copies[i : i + 1], *own))
         records["is_open"][open_ones] = 0

@@ -1,10 +1,10 @@
 """Sending a block's rows to their nodes' children, codes and all.
 
-A code tells a row's branch, but in the one bin that a cut divides. Only there is the value fetched from the table.
+A code tells a row's branch, but in the one bin that a cut divides: only there is the value fetched from the table.
+Two children then divide their parent's run by swapping the rows that stand on the wrong side. Otherwise all are copied.
 
-    rows      a  b  c  d  e      a cut in bin 2      [a  c  e][b  d]
-    codes     1  3  2  2  0           ──▶             1  2  0  3  2
-    branch    0  1  ?  ?  gap's
+    rows      a  b  c | d  e               a  e  c | d  b
+    branch    0  1  0 | 1  0      ──▶      0  0  0 | 1  1
 """
 
 from typing import Any
@@ -24,32 +24,55 @@ from hornbeam.tree.sharing import branch_share, count_known, known_weight, lay_o
 BY_VALUE = -3  # in place of a branch, for a row in the one bin that a cut divides
 
 
-def rows_like(rows: CodedRows, n_rows: int, is_spread: bool = False) -> CodedRows:
+def send_down(
+    block: RowBlock, parents: np.ndarray, found: Tests, children: np.ndarray, max_depth: int, in_place: bool = False
+) -> CodedRows:
+    """Give the children their runs, and return the rows that those are in.
+
+    Rows stay `in_place` only where that is allowed, each split has two branches and no row is spread.
+    """
+    rows, branches = block.rows, _branches(block, parents, found)
+    n_places, n_spread = _lay_out_children(parents, branches, children, np.empty(len(children)))
+    needs_codes = bool(parents["depth"].min(initial=max_depth) + 1 < max_depth)
+    if in_place and not n_spread and parents["n_children"].max() == 2:
+        strays = np.empty((2, len(branches) // 2 + 1), np.uint32)
+        n_pairs = _pair_strays(parents, branches, children, strays)
+        block.team.over(n_pairs, lambda span: _swap(rows, _words(rows), strays, span, needs_codes))
+        return rows
+    new = _rows_like(rows, n_places, n_spread > 0)
+    cursors = np.empty(len(children), np.uint64)
+    _copy_down(parents, children, branches, rows, new, _words(rows), _words(new), needs_codes, cursors)
+    return new
+
+
+def _branches(block: RowBlock, parents: np.ndarray, found: Tests) -> np.ndarray:
+    """Of the rows of the nodes that are split, one node after another."""
+    rows, binning = block.rows, block.binning
+    branches = np.empty((parents["stop"] - parents["start"]) @ (parents["n_children"] > 0), np.int32)
+
+    def assign(span: tuple[int, int]) -> None:
+        undecided = np.empty((span[1] - span[0], 3), np.int32)
+        by_code = np.empty(binning.info["n_values"].max() + 1, np.int32)
+        count = _assign_by_code(binning, rows, parents, found, span, by_code, branches, undecided)
+        at, row, parent = undecided[:count].T
+        features, thresholds = found.tests["feature"].take(parent), found.tests["threshold"].take(parent)
+        branches[at] = block.table.cells(row, features) > thresholds
+
+    block.team.over(len(branches), assign)
+    return branches
+
+
+def _rows_like(rows: CodedRows, n_rows: int, is_spread: bool) -> CodedRows:
     """Blank arrays of the same kinds. Spread rows need weights."""
     codes = Codes(*(np.empty((n_rows, each.shape[1]), each.dtype) for each in rows.codes))
     are_kept = True, is_spread or len(rows.labels.weights) > 0, len(rows.labels.exposure) > 0
-    return CodedRows(
-        codes, np.empty(n_rows, np.uint32), NodeRows(*(np.empty(n_rows * is_kept) for is_kept in are_kept))
-    )
+    labels = NodeRows(*(np.empty(n_rows * is_kept) for is_kept in are_kept))
+    return CodedRows(codes, np.empty(n_rows, np.uint32), labels)
 
 
-def send_down(
-    block: RowBlock, parents: np.ndarray, found: Tests, children: np.ndarray, spare: CodedRows, max_depth: int
-) -> CodedRows:
-    """Give the children their runs, and return the rows that those are in: `spare`, unless some rows are spread."""
-    rows, binning = block.rows, block.binning
-    sizes = (parents["stop"] - parents["start"]) * (parents["n_children"] > 0)
-    branches, undecided = np.empty(sizes.sum(), np.int32), np.empty((sizes.sum(), 2), np.int32)
-    by_code = np.empty(binning.info["n_values"].max() + 1, np.int32)
-    count = _assign_by_code(binning, rows, parents, found, by_code, branches, undecided)
-    at, parent = undecided[:count].T
-    tests, shifts = found.tests[parent], parents["start"] - np.cumsum(sizes) + sizes
-    branches[at] = block.table.cells(rows.row[at + shifts[parent]], tests["feature"]) > tests["threshold"]
-    n_places, n_spread = _lay_out_children(parents, branches, children, np.empty(len(children)))
-    new = rows_like(rows, n_places, True) if n_spread else spare
-    words = rows.codes.short.view(np.uint64), new.codes.short.view(np.uint64)
-    _move(parents, children, branches, rows, new, *words, not n_spread, max_depth, np.empty(len(children), np.uint64))
-    return new
+def _words(rows: CodedRows) -> np.ndarray:
+    """The short codes, which move eight at a time."""
+    return rows.codes.short.view(np.uint64)
 
 
 @kernel
@@ -58,15 +81,19 @@ def _assign_by_code(
     rows: CodedRows,
     parents: np.ndarray,
     found: Tests,
+    span: tuple[int, int],
     by_code: np.ndarray,
     branches: np.ndarray,
     undecided: np.ndarray,
 ) -> int:
-    """List the rows whose code does not tell their branch, each with its node. Returns their count."""
-    first = count = 0
+    """Fill in a span of `branches`. List the place, row and node where the code does not tell, and count those."""
+    stop = count = 0
     for index in range(len(parents)):
         node, test = parents[index], found.tests[index]
-        if not node["n_children"]:
+        start, stop = stop, stop + (node["stop"] - node["start"] if node["n_children"] else 0)
+        first, shift = max(start, span[0]), node["start"] - start
+        own = branches[first : min(stop, span[1])]
+        if len(own) == 0:
             continue
         column, first_bin = binning.info[test["feature"]], binning.first_bin[test["feature"]]
         items, slot = found.items[item_range(test)], np.uint64(column["slot"])
@@ -74,14 +101,14 @@ def _assign_by_code(
             lowest = value_branch(test, items, binning.lows[first_bin + code])
             by_code[code] = lowest if lowest == value_branch(test, items, binning.highs[first_bin + code]) else BY_VALUE
         by_code[GAP_CODE] = node["missing_branch"]
-        short, wide = rows.codes.short[node["start"] : node["stop"]], rows.codes.wide[node["start"] : node["stop"]]
-        own, is_wide = branches[first : first + len(short)], column["n_values"] > MAX_BINS
+        short, wide = rows.codes.short[first + shift :], rows.codes.wide[first + shift :]
+        is_wide = column["n_values"] > MAX_BINS
         for place in range(len(own)):
-            own[place] = by_code[wide[place, slot] if is_wide else np.uint32(short[place, slot])]
+            own[place] = by_code[np.uint32(wide[place, slot]) if is_wide else np.uint32(short[place, slot])]
             if own[place] == BY_VALUE:
-                undecided[count, 0], undecided[count, 1] = first + place, index
+                at = first + place
+                undecided[count, 0], undecided[count, 1], undecided[count, 2] = at, rows.row[at + shift], index
                 count += 1
-        first += len(own)
     return count
 
 
@@ -106,7 +133,53 @@ def _lay_out_children(
 
 
 @kernel
-def _move(
+def _pair_strays(parents: np.ndarray, branches: np.ndarray, children: np.ndarray, strays: np.ndarray) -> int:
+    """Put the children in their parent's run, and list the places in each that hold the other's rows. Counts pairs."""
+    first = count = 0
+    for index in range(len(parents)):
+        node = parents[index]
+        if not node["n_children"]:
+            continue
+        shift, before = node["start"] - first, count
+        for side in range(2):
+            child, count = children[node["first_child"] + side], before
+            own, places = branches[child["start"] : child["stop"]], strays[side]
+            start = child["start"] = child["start"] + shift
+            child["stop"] += shift
+            for i in range(len(own)):  # each is written and strays are kept, since a branch would be a coin toss
+                places[np.uint64(count)] = start + i
+                count += int(own[i] != side)
+        first += node["stop"] - node["start"]
+    return count
+
+
+@kernel
+def _swap(rows: CodedRows, words: np.ndarray, strays: np.ndarray, span: tuple[int, int], needs_codes: bool) -> None:
+    ones, others = strays[0, span[0] : span[1]], strays[1, span[0] : span[1]]
+    for values in rows.labels:
+        _swap_values(values, ones[: len(ones) if len(values) else 0], others)
+    _swap_values(rows.row, ones, others)
+    if needs_codes:
+        _swap_lines(words, ones, others)
+        _swap_lines(rows.codes.wide, ones, others)
+
+
+@inlined
+def _swap_values(values: np.ndarray, ones: np.ndarray, others: np.ndarray) -> None:
+    for i in range(len(ones)):
+        values[ones[i]], values[others[i]] = values[others[i]], values[ones[i]]
+
+
+@inlined
+def _swap_lines(lines: np.ndarray, ones: np.ndarray, others: np.ndarray) -> None:
+    for i in range(len(ones) if lines.shape[1] else 0):
+        one, other = lines[ones[i]], lines[others[i]]
+        for k in range(len(one)):
+            one[k], other[k] = other[k], one[k]
+
+
+@kernel
+def _copy_down(
     parents: np.ndarray,
     children: np.ndarray,
     branches: np.ndarray,
@@ -114,35 +187,31 @@ def _move(
     new: CodedRows,
     old_words: np.ndarray,
     new_words: np.ndarray,
-    in_place: bool,
-    max_depth: int,
+    needs_codes: bool,
     cursors: np.ndarray,
 ) -> None:
-    """Children `in_place` divide their parent's own run. Those at the greatest depth have no use for their codes."""
     first = 0
     for index in range(len(parents)):
         node = parents[index]
         family = children[node["first_child"] : node["first_child"] + node["n_children"]]
         if len(family) == 0:
             continue
-        shift, known = node["start"] - family[0]["start"] if in_place else 0, known_weight(family)
+        known = known_weight(family)
         for i in range(len(family)):
-            family[i]["start"] += shift
-            family[i]["stop"] += shift
             cursors[i] = family[i]["start"]
         own, start = branches[first : first + node["stop"] - node["start"]], np.uint64(node["start"])
-        first, has_codes = first + len(own), node["depth"] + 1 < max_depth
+        first += len(own)
         for place in range(len(own)):
             source = start + np.uint64(place)
             if own[place] != EVERY_BRANCH:
                 at = cursors[np.uint32(own[place])]
                 cursors[np.uint32(own[place])] = at + np.uint64(1)
-                _copy_row(old, new, old_words, new_words, source, at, 1.0, has_codes)
+                _copy_row(old, new, old_words, new_words, source, at, 1.0, needs_codes)
                 continue
             for i in range(len(family)):
                 share = branch_share(family[i]["weight"], known, len(family))
                 if share > 0:  # as `lay_out` has it. A child may have rows whose weight is lost in rounding
-                    _copy_row(old, new, old_words, new_words, source, cursors[i], share, has_codes)
+                    _copy_row(old, new, old_words, new_words, source, cursors[i], share, needs_codes)
                     cursors[i] += np.uint64(1)
 
 
@@ -155,14 +224,14 @@ def _copy_row(
     source: Any,
     at: Any,
     share: float,
-    has_codes: bool,
+    needs_codes: bool,
 ) -> None:
     new.row[at], new.labels.target[at] = old.row[source], old.labels.target[source]
     if len(new.labels.weights):
         new.labels.weights[at] = share * weight_at(old.labels.weights, source)
     if len(new.labels.exposure):
         new.labels.exposure[at] = old.labels.exposure[source]
-    if has_codes:
+    if needs_codes:
         for k in range(old_words.shape[1]):
             new_words[at, k] = old_words[source, k]
         for k in range(old.codes.wide.shape[1]):

@@ -9,8 +9,10 @@ from hornbeam.grow.binned.bin_sums import add_to_bin
 from hornbeam.grow.binned.binning import MAX_BINS, Binning, Codes
 from hornbeam.grow.binned.intervals import Opened, OpenedRows
 from hornbeam.grow.columns.prepare import GAP_CODE
-from hornbeam.objectives.base.criterion import Criterion, NodeRows, weight_at
-from hornbeam.runtime.jit import jitable, kernel
+from hornbeam.grow.level import may_split
+from hornbeam.grow.parameters import Parameters
+from hornbeam.objectives.base.criterion import Criterion, NodeRows, copy, describe_rows, weight_at
+from hornbeam.runtime.jit import inlined, jitable, kernel
 from hornbeam.runtime.threads import ALONE, Team
 
 ROWS_IN_CACHE = 512
@@ -48,7 +50,8 @@ class RowBlock(NamedTuple):
         room = min(intervals["rows"].sum(), len(self.rows.row) * len(self.binning.info))
         rows, owners = np.empty(room + 1, np.uint32), np.empty(room + 1, np.int32)
         labels = NodeRows(*(np.empty(room * (len(each) > 0)) for each in self.rows.labels))
-        marks = np.empty((len(self.binning.info), MAX_BINS + 1), np.int32)
+        most_bins = self.binning.info["n_values"][self.binning.is_number].max()
+        marks = np.empty((len(self.binning.info), most_bins + 1), np.int32)
         count = _find_rows(self.binning, self.rows, self.spans, intervals, marks, rows, owners, labels)
         values = self.table.cells(rows[:count], intervals["feature"].take(owners[:count]))
         opened = Opened(owners[:count], values, NodeRows(*(each[:count] for each in labels)))
@@ -67,11 +70,55 @@ class RowBlock(NamedTuple):
         return found
 
 
+def describe_runs(
+    criterion: Criterion,
+    parameters: Parameters,
+    labels: NodeRows,
+    nodes: np.ndarray,
+    stats: np.ndarray,
+    team: Team = ALONE,
+) -> np.ndarray:
+    """Fill in what each node knows of its run of `labels`, and whether it may be split. Returns the nodes' sums."""
+    sums = np.empty((len(nodes), criterion.n_sums()))
+
+    def describe(span: tuple[int, int]) -> None:
+        own = slice(*span)
+        largest = (nodes["stop"][own] - nodes["start"][own]).max(initial=0)
+        scratch = np.empty(largest), np.empty(largest, np.int32)
+        _describe_runs(criterion, parameters, labels, nodes[own], stats[own], sums[own], *scratch)
+
+    team.over(len(nodes), describe)
+    return sums
+
+
 def some_distinct(values: np.ndarray, most: int) -> np.ndarray:
     """Up to `most` different values from each line, and then NaN."""
     values = np.sort(values, axis=1)
     values[:, 1:][values[:, 1:] == values[:, :-1]] = np.nan
     return np.sort(values, axis=1)[:, :most]
+
+
+@kernel
+def _describe_runs(
+    criterion: Criterion,
+    parameters: Parameters,
+    labels: NodeRows,
+    nodes: np.ndarray,
+    stats: np.ndarray,
+    sums: np.ndarray,
+    centred: np.ndarray,
+    spare: np.ndarray,
+) -> None:
+    for index in range(len(nodes)):
+        node = nodes[index]
+        start, stop = node["start"], node["stop"]
+        rows = NodeRows(centred[: stop - start], labels.weights[start:stop], labels.exposure[start:stop])
+        copy(labels.target[start:stop], rows.target)
+        node["weight"], node["mass"], node["impurity"] = describe_rows(
+            criterion, rows, stats[index], sums[index], spare
+        )
+        size = criterion.node_size(node["weight"], sums[index])
+        node["is_open"] = may_split(node["impurity"], node["depth"], size, parameters)
 
 
 @kernel
@@ -140,13 +187,13 @@ def _find_rows(
         node = intervals[first]["node"]
         first, n_features = _mark_bins(binning, intervals, first, marks)
         for start in range(spans[node, 0], spans[node, 1], ROWS_IN_CACHE):
-            run, before = block.codes.short[start : min(start + ROWS_IN_CACHE, spans[node, 1])], count
+            run, before = slice(start, min(start + ROWS_IN_CACHE, spans[node, 1])), count
             for j in range(n_features):
-                by_code, slot = marks[j], np.uint64(~marks[j, GAP_CODE])
-                for i in range(len(run)):  # each row is written and few are kept, since a branch would be a coin toss
-                    owner = by_code[run[i, slot]]
-                    rows[np.uint64(count)], owners[np.uint64(count)] = start + i, owner
-                    count += int(owner >= 0)
+                column = binning.info[~marks[j, GAP_CODE]]
+                if column["n_values"] > MAX_BINS:
+                    count = _list_marked(block.codes.wide[run, column["slot"]], marks[j], start, rows, owners, count)
+                else:
+                    count = _list_marked(block.codes.short[run, column["slot"]], marks[j], start, rows, owners, count)
             for i in range(np.uint64(before), np.uint64(count)):
                 place = rows[i]
                 rows[i], labels.target[i] = block.row[place], block.labels.target[place]
@@ -157,18 +204,30 @@ def _find_rows(
     return count
 
 
+@inlined
+def _list_marked(
+    codes: np.ndarray, by_code: np.ndarray, start: int, places: np.ndarray, owners: np.ndarray, count: int
+) -> int:
+    """Each row is written and few are kept, since a branch would be a coin toss."""
+    for i in range(len(codes)):
+        owner = by_code[codes[i]]
+        places[np.uint64(count)], owners[np.uint64(count)] = start + i, owner
+        count += int(owner >= 0)
+    return count
+
+
 @jitable
 def _mark_bins(binning: Binning, intervals: np.ndarray, first: int, marks: np.ndarray) -> tuple[int, int]:
     """Give each feature of one node's intervals a line, with the interval of each code or else a negative number.
 
-    Gaps are never opened, so theirs is the feature's slot, inverted. Returns the next node's first, and the lines.
+    Gaps are never opened, so theirs is the feature, inverted. Returns the next node's first, and the lines.
     """
     stop, n_features = first, 0
     while stop < len(intervals) and intervals[stop]["node"] == intervals[first]["node"]:
         interval = intervals[stop]
         if stop == first or interval["feature"] != intervals[stop - 1]["feature"]:
-            for code in range(MAX_BINS + 1):
-                marks[n_features, code] = ~binning.info[interval["feature"]]["slot"]
+            for code in range(binning.info[interval["feature"]]["n_values"] + 1):
+                marks[n_features, code] = ~interval["feature"]
             n_features += 1
         marks[n_features - 1, interval["code"]] = stop
         stop += 1

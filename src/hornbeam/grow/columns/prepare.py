@@ -136,13 +136,14 @@ def _code_numbers(values: np.ndarray, most_values: int, codes: np.ndarray) -> np
     """Fill in the codes and return what they stand for, unless there are too many distinct values."""
     slots = np.zeros(1 << HASH_BITS, np.uint32)
     seen = np.zeros(most_values + 2, np.uint64)
-    count = _number_as_seen(values.view(np.uint64), slots, seen, codes)
+    numbers = np.empty_like(codes)  # since a write to `codes` may take a huge page
+    count = _number_as_seen(values.view(np.uint64), slots, seen, numbers)
     if count > most_values:
         return None
     found = seen[1 : count + 1].view(np.float64)
     distinct = np.unique(found[~np.isnan(found)])
     ranks = np.where(np.isnan(found), GAP_CODE, 1 + np.searchsorted(distinct, found))
-    _renumber(np.append(GAP_CODE, ranks), codes)
+    _rank_numbers(np.append(GAP_CODE, ranks), numbers, codes)
     return np.append(np.nan, distinct)
 
 
@@ -179,9 +180,9 @@ def _number_as_seen(bits: np.ndarray, slots: np.ndarray, seen: np.ndarray, codes
 
 
 @kernel
-def _renumber(ranks: np.ndarray, codes: np.ndarray) -> None:
+def _rank_numbers(ranks: np.ndarray, numbers: np.ndarray, codes: np.ndarray) -> None:
     for row in range(len(codes)):
-        codes[row] = ranks[codes[row]]
+        codes[row] = ranks[numbers[row]]
 
 
 @kernel

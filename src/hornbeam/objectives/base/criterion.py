@@ -232,6 +232,14 @@ def describe(
 ) -> tuple[float, float, float]:
     """Fill in a node's `rows`, stats and sums from the sample's rows with these `numbers`. Returns as `add_up` does."""
     gather(labels, numbers, rows)
+    return describe_rows(criterion, rows, stats, sums, spare)
+
+
+@inlined
+def describe_rows(
+    criterion: Criterion, rows: NodeRows, stats: np.ndarray, sums: np.ndarray, spare: np.ndarray
+) -> tuple[float, float, float]:
+    """The same for rows that have their targets, which this centres."""
     criterion.summarise(rows, stats, spare)
     criterion.centre(rows.target, stats, sums)
     return criterion.add_up(rows, stats, sums)
