@@ -15,7 +15,7 @@ from hornbeam import algorithms
 from hornbeam.data.schema import Feature, Schema
 from hornbeam.data.table import Table
 from hornbeam.grow import choose
-from hornbeam.grow.binned import costs, large_nodes, splitter
+from hornbeam.grow.binned import costs, large_nodes
 from hornbeam.grow.binned.binning import code_table, learn_binning, sample_of
 from hornbeam.grow.binned.moving import send_down
 from hornbeam.grow.binned.row_block import CodedRows, RowBlock
@@ -93,6 +93,7 @@ def test_the_tree_is_the_sorted_searchs(monkeypatch, criterion):
             )
             more = {"exposure": rng.uniform(0.1, 2, len(y))} if criterion == "poisson" and seed % 3 else {}
         learner.prune = None
+        monkeypatch.setattr(costs, "bins_for", lambda sample, seed=seed: 700 if seed % 5 == 3 else 255)
         assert_same_tree(
             *both_ways(monkeypatch, learner, X, y, [None, rng.uniform(1, 3, len(y))][seed // 2 % 2], **more)
         )
@@ -108,11 +109,12 @@ def test_hard_values(monkeypatch, name):
     assert_same_tree(*both_ways(monkeypatch, algorithms.CARTClassification(prune=None, max_depth=5), X, y > 0))
 
 
+@pytest.mark.parametrize("n_bins", [255, 2000])
 @pytest.mark.parametrize("name", HARD_COLUMNS)
-def test_each_cell_lies_in_its_bin(name):
+def test_each_cell_lies_in_its_bin(name, n_bins):
     table = Table([HARD_COLUMNS[name](np.random.default_rng(0), 20_000)])
-    binning = learn_binning(Schema((Feature("x", "number"),), True, "y", None), sample_of(table), ANY_SUBSET)
-    codes, values = code_table(binning, table).short[:, 0], table.columns[0]
+    binning = learn_binning(Schema((Feature("x", "number"),), True, "y", None), sample_of(table), ANY_SUBSET, n_bins)
+    codes, values = np.hstack(code_table(binning, table))[:, 0], table.columns[0]
     assert_array_equal(codes == 0, np.isnan(values))
     assert ((binning.lows[codes] <= values) & (values <= binning.highs[codes]))[codes > 0].all()
 
@@ -136,20 +138,20 @@ def test_the_default_tree_with_its_folds_and_any_threads(monkeypatch):
     assert_array_equal(one.stats, several.stats)
 
 
-def test_few_rows_are_opened_where_there_is_a_signal_and_noise_is_sorted(monkeypatch):
-    searched, search = [], splitter.Splitter._search_values
-    monkeypatch.setattr(splitter.Splitter, "_search_values", lambda *own: (searched.append(own[2]), search(*own)))
+def test_few_rows_are_opened_even_on_noise_and_vague_bins_are_sorted(monkeypatch):
+    opened, open_rows = [], RowBlock.open
+    monkeypatch.setattr(RowBlock, "open", lambda block, own: opened.append(own["rows"].sum()) or open_rows(block, own))
     rng = np.random.default_rng(0)
     X, stump = rng.normal(size=(200_000, 10)), algorithms.CARTClassification(prune=None, max_depth=1)
     tree = stump.learn(X, X[:, 3] + rng.normal(size=len(X)) > 0)
     assert tree.routes.splits["feature"][0] == 3
-    assert 0 < len(searched.pop().value) < X.size / 200
+    assert 0 < opened.pop() < X.size / 50
     noise = rng.integers(2, size=len(X))
     tree = stump.learn(X, noise)
-    assert not searched
-    monkeypatch.setattr(costs, "OPENED_ROWS", np.inf)
+    assert 0 < opened.pop() < X.size / 20
+    monkeypatch.setattr(costs, "bins_for", lambda sample: 64)
     assert_same_tree(tree, stump.learn(X, noise))
-    assert searched
+    assert not opened
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error", "gamma", "poisson"])
@@ -219,7 +221,7 @@ def test_a_child_too_light_for_a_share_of_the_gaps_is_sent_none():
     parent["stop"], parent["n_children"], parent["missing_branch"], children["weight"] = 3, 2, EVERY_BRANCH, (1, 0)
     found = choose.Tests(np.zeros(1, TEST), np.empty(0, ITEM), np.zeros(1, np.int64))
     found.tests["kind"], block = CUT, RowBlock(table, binning, None, 0, rows, np.empty(0), np.empty(0))
-    moved = send_down(block, parent, found, children, rows, 9)
+    moved = send_down(block, parent, found, children, 9)
     assert [moved.row[start:stop].tolist() for start, stop in children[["start", "stop"]].tolist()] == [[0, 1], [2]]
 
 

@@ -13,7 +13,8 @@ from support.trees import shares_by_node
 
 from hornbeam import algorithms
 from hornbeam.fit import in_memory
-from hornbeam.grow import binned_table, growth
+from hornbeam.grow import growth
+from hornbeam.grow.binned import costs
 
 N_SEEDS = int(os.environ.get("HORNBEAM_SEEDS", 12))
 KINDS = ["tied", "tied", "real", "text", "text", "ordered", "boolean", "date"]
@@ -112,6 +113,6 @@ def test_histograms_halved_batches_and_threads(name, missing, monkeypatch):
 @pytest.mark.parametrize("name", [name for name in LEARNERS if not name.startswith(("c45", "absolute"))])
 def test_bins_that_hold_several_values(name, missing, monkeypatch):
     always_binned(monkeypatch, bin_cost=0)
-    monkeypatch.setattr(binned_table, "learn_binning", partial(binned_table.learn_binning, max_bins=4))
+    monkeypatch.setattr(costs, "bins_for", lambda sample: 4)
     for seed in range(N_SEEDS // 2):
         check_against_naive(name, seed, 20 + seed * 7 % 30, missing=missing, **LIMITS[(seed + len(name)) % len(LIMITS)])

@@ -28,7 +28,9 @@ def suits_bins(sample: Sample, settings: Settings, objective: Objective) -> bool
         return False
     if settings.max_features or sample.table.is_sparse:  # which would count all the features' bins, to use a few
         return False
-    return objective.has_sums and len(sample) * jit.scale() >= costs.LEAST_ROWS
+    n_categories = sum(len(feature.categories) for feature in sample.schema.features)
+    least_rows = max(costs.LEAST_ROWS, costs.ROWS_A_CATEGORY * n_categories)
+    return objective.has_sums and len(sample) * jit.scale() >= least_rows
 
 
 class BinnedTable:

@@ -128,8 +128,7 @@ class Record:
             tests["threshold"][cuts] = place_cuts(tests["feature"][cuts], tests["low"][cuts], tests["high"][cuts])
         routes = self.routes_of(nodes, tests, items)
         routes.splits["score"] = self.objective.unscaled(routes.splits["score"])
-        summary = Summary(routes.weight, np.concatenate(self.stats), nodes["impurity"].copy())
-        self.stats = []
+        summary = Summary(routes.weight, _stack(self.stats, len(nodes)), nodes["impurity"].copy())
         cut = np.zeros(len(nodes), bool) if max_leaves is None else beyond_the_best(nodes, max_leaves, n_roots)
         # A subtree stays only if its leaves cost less than its top does.
         cost, slack = summary.impurity, 0.0
@@ -153,6 +152,15 @@ def _join(parts: list[np.ndarray], dtype: np.dtype) -> np.ndarray:
     while parts:
         joined += parts.pop().tobytes()
     return np.frombuffer(joined, dtype) if joined else np.empty(0, dtype)
+
+
+def _stack(parts: list[np.ndarray], n_lines: int) -> np.ndarray:
+    """Empties the list as it goes, newest first so that the memory can be given back."""
+    stacked = np.empty((n_lines, parts[0].shape[1]))
+    while parts:
+        stop, n_lines = n_lines, n_lines - len(parts[-1])
+        stacked[n_lines:stop] = parts.pop()
+    return stacked
 
 
 @kernel

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from hornbeam.language import marked
+from hornbeam.objectives.base.criterion import NodeRows, weight_at
 from hornbeam.objectives.base.mean import Mean, MeanCriterion
 from hornbeam.objectives.base.objective import NodeFigures, Summary
 from hornbeam.objectives.base.regression import MASS, TOTAL
@@ -21,6 +22,17 @@ class SquaredErrorCriterion(MeanCriterion):
 
     def frame(self, stats: np.ndarray) -> tuple[float, float]:
         return stats[0], self.scale
+
+    def add_up(self, rows: NodeRows, stats: np.ndarray, sums: np.ndarray) -> tuple[float, float, float]:
+        """Sums that stay in registers add up several times as fast."""
+        mass = total = squares = 0.0
+        for place in range(len(rows.target)):
+            weight, error = weight_at(rows.weights, place), rows.target[place]
+            mass += weight
+            total += weight * error
+            squares += weight * (error * error)
+        sums[MASS], sums[TOTAL] = mass, total
+        return mass, mass, max(squares + self.impurity(sums), 0.0)
 
     def least_total(self) -> float:
         return -math.inf

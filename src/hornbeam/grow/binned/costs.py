@@ -10,6 +10,7 @@ from hornbeam.grow.parameters import Parameters
 from hornbeam.runtime import jit
 
 LEAST_ROWS = 150_000  # of a table. A smaller one stays in the cache, and its folds share one sort
+ROWS_A_CATEGORY = 8  # with fewer, only the top few nodes are larger than their histograms
 SORTING_COST = 6.0  # of a cell, once
 COUNTING_COST = 0.5  # of a cell, on each level
 BIN_COST = 2.0  # of each number in a node's histogram

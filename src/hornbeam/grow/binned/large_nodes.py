@@ -26,7 +26,7 @@ from hornbeam.runtime.threads import ALONE, Team
 
 # A batch beyond either is halved and grown depth first, which keeps it in the cache.
 BATCH_CELLS = 1 << 24
-BATCH_BYTES = 1 << 25  # of histograms; and at most half a byte for each cell of the table, to spare memory
+BATCH_BYTES = 1 << 23  # of histograms; and at most half a byte for each cell of the table, to spare memory
 
 
 class SmallNode(NamedTuple):
