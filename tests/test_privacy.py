@@ -144,11 +144,13 @@ def test_a_working_keeps_common_categories_and_closes_small_nodes():
     assert "only the scores are given for these: name, email, account, born, team." in text and "about" not in text
 
 
-def test_the_working_of_an_exercise_withholds_only_names():
-    X, y = people(16)
+@pytest.mark.parametrize("n_rows", [8, 16])
+def test_the_working_of_an_exercise_withholds_names_long_numbers_and_dates(n_rows):
+    X, y = people(n_rows)
+    X["score"] = np.arange(len(X)) % 3 * 12346
     text = str(hb.working(hb.CARTClassifier(prune=None).fit(X, y), X, y))
-    assert "does not hold: name, email." in text and f"{TEXT}-team" in text and f"account <= {DIGITS}" in text
-    assert not re.search(rf"{TEXT}[-_]\d", text)
+    assert "does not hold: name, email, account, born." in text and f"{TEXT}-team" in text and "<= 6173 " in text
+    assert not re.search(rf"{TEXT}[-_]\d|{DIGITS}", text)
 
 
 @pytest.mark.parametrize("name", ["cart", "id3", "regression", "one leaf"])

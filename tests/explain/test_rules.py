@@ -133,7 +133,7 @@ def test_a_split_on_gaps_alone():
 
 def test_counts_are_true_under_class_weights():
     (rule,) = hb.rules(CARTClassification(class_weight={1: 9}).learn({"x": [1] * 4}, [0, 0, 0, 1]))
-    assert str(rule) == "[0] always y = 1  (1: 75% weighted, 1 of 4 rows)"
+    assert str(rule) == "[0] always y = 1  (class 1: 75% weighted, 1 of 4 rows)"
     assert (rule.support, rule.confidence) == (1, 0.25)
 
 

@@ -13,8 +13,9 @@ from support.trees import shares_by_node
 import hornbeam as hb
 from hornbeam.algorithms import C45, ID3, CARTClassification, CARTRegression
 from hornbeam.data.labelled_rows import LabelledRows
-from hornbeam.explain.competing_splits import IN_FULL
-from hornbeam.explain.splits import split_tables
+from hornbeam.explain.candidates import count_allowed_cuts
+from hornbeam.explain.competing_splits import IN_FULL, charges
+from hornbeam.explain.splits import competing_at, split_tables
 from hornbeam.tree.arrays import LINEAR
 from hornbeam.tree.untested import relearn
 
@@ -61,9 +62,8 @@ def test_the_textbooks_gini_of_each_category_and_mean_gain(name):
         table = table_of(CARTClassification(categorical_split="one_vs_rest"), X, y, feature=feature)
         assert {split[2:]: row["gini_index"] for split, row in table.items()} == approx(expected, abs=1e-6)
     table = table_of(ID3(criterion="filtered_gain_ratio"), X, y)
-    assert [f for f, row in table.items() if row["note"] != "below the mean gain"] == BOOK[name][
-        "at_or_above_mean_gain"
-    ]
+    competing = [feature for feature, row in table.items() if row["note"] != "below the mean gain"]
+    assert competing == BOOK[name]["at_or_above_mean_gain"]
 
 
 def test_the_entropy_of_each_branch():
@@ -148,6 +148,18 @@ def test_c45_charges_for_choosing_among_cuts():
     row = table_of(C45(), *hb.datasets.load("watermelon3"))["含糖率"]
     assert row["charge"] == approx(np.log2(14) / 17)  # of 16 cuts, two leave a single row
     assert row["score"] == approx((0.349294 - row["charge"]) / row["split_info"], abs=1e-6)
+
+
+@pytest.mark.parametrize("name", ["c45", "c45 learned"])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_cuts_that_c45_allows_are_those_that_it_charges_for(name, seed):
+    X, y = random_table(seed, 150, gaps=0.1 * seed, kinds=("real", "tied"))
+    tree, sample, _ = relearn(RECIPES[name].learn(X, y), LabelledRows(X, y))
+    (competing,) = competing_at(tree, sample, [(0, sample)])
+    charged = [j for j in range(2) if charges(competing)[j] > 0]
+    assert charged
+    for j in charged:
+        assert np.log2(count_allowed_cuts(competing, sample, j)) / 150 == approx(charges(competing)[j])
 
 
 def test_a_column_of_many_categories_loses_by_its_charge():

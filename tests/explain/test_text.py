@@ -61,12 +61,12 @@ def test_missing_is_said_only_where_a_gap_can_arrive():
 
 
 def test_counts_are_true_under_class_weights():
-    assert "(1: 50% weighted, 1 of 4 rows)" in text_of([1] * 4, [0, 0, 0, 1], class_weight="balanced")
+    assert "(class 1: 50% weighted, 1 of 4 rows)" in text_of([1] * 4, [0, 0, 0, 1], class_weight="balanced")
     assert "0: 2 = 33%, 1: 1 = 33%, 2: 1 = 33% weighted)" in text_of([1] * 4, [0, 0, 1, 2], class_weight="balanced")
 
 
 def test_a_smoothed_rate_is_marked_and_stands_beside_the_true_count():
-    assert "(1: ~75%, 2 of 2 rows; 50% of all, lift 2)" in text_of([1, 1, 2, 2], [0, 0, 1, 1], smoothing=2)
+    assert "(class 1: ~75%, 2 of 2 rows; 50% of all, lift 2)" in text_of([1, 1, 2, 2], [0, 0, 1, 1], smoothing=2)
     text = text_of([1, 1, 2, 2], [0, 0, 1, 2], smoothing=2)
     assert "(4 rows; 0: 2 = 50%," in text and "(2 rows; 0: 2 ~75%)" in text
     assert text.count("smoothed") == 1
@@ -78,7 +78,7 @@ def test_a_named_event_leads_among_many_classes():
 
 @pytest.mark.parametrize(("rows", "shown"), [(200, "0.5%"), (3000, "0.033%"), (19, "5.3%")])
 def test_small_rates_keep_two_digits(rows, shown):
-    assert f"(1: {shown} = 1 of " in text_of([1] * rows, [1] + [0] * (rows - 1))
+    assert f"(class 1: {shown} = 1 of " in text_of([1] * rows, [1] + [0] * (rows - 1))
 
 
 def test_a_poisson_leaf_gives_its_rate_once():

@@ -216,7 +216,7 @@ def expected_tree(node):
 def assert_steps(text, steps):
     """Siblings may come in another order, which moves the running count of right answers but not its changes."""
     printed = {section.partition("\n")[0]: section for section in sections(text, "Pruning").values()}
-    titles = [step["node"].replace("=", " = ").replace("/", ", ").replace("root", "the root") for step in steps]
+    titles = [step["node"].replace("=", " = ").replace("/", "; ").replace("root", "the root") for step in steps]
     assert sorted(printed) == sorted(titles)
     for section, step in zip(map(printed.get, titles), steps, strict=True):
         assert bool(re.search("is cut back|split is made", section)) == step.get("pruned", step.get("split"))

@@ -29,7 +29,7 @@ def test_every_pruner_has_its_formulas():
 @pytest.mark.parametrize("learner", [ID3(prune="pep"), ID3(prune=hb.EntropyLoss(2)), C45(min_samples_leaf=1)])
 def test_nodes_have_the_models_numbers_and_pruned_ones_follow(learner):
     tree = learner.learn(X, Y)
-    found = {int(number): way.split(", ")[-1] for number, way in titles(hb.working(tree, X, Y))}
+    found = {int(number): way.split("; ")[-1] for number, way in titles(hb.working(tree, X, Y))}
     in_model = {int(number): test for number, test in re.findall(r"─ \[(\d+)\] (\S+ = \S+)", hb.to_text(tree))}
     assert in_model and in_model.items() < found.items()
     assert sorted(found) == list(range(len(found))) and len(found) > tree.n_nodes
@@ -87,6 +87,36 @@ def test_a_leaf_says_why_it_is_one(learner, reason):
 def test_rows_that_cannot_be_told_apart(x, reason):
     X, y = {"x": list(x)}, list("pqpq")
     assert reason in str(hb.working(ID3().learn(X, y), X, y))
+
+
+def test_a_name_with_a_unit_stands_in_formulas_and_any_other_has_a_key():
+    X, y = {"气温(℃)": [1, 2, 3, 4], "a&b": list("ppqq")}, ["<5", "<5", "ok", "ok"]
+    text = str(hb.working(ID3().learn(X, y), X, y, X_new=X))
+    assert "Gain(D, 气温(℃)) = 1 − 0 = 1" in text and "Gain(D, a₂) =" in text and "p(k₁) =" in text
+    assert re.findall(r"^ +([ak][₁₂]) +(\S+)$", text, re.M) == [("k₁", "<5"), ("a₂", "a&b")]
+
+
+@pytest.mark.parametrize(("n_rows", "n_cuts"), [(16, 13), (100, 91)])
+def test_c45_shows_the_charge_that_a_cut_does_not_repay(n_rows, n_cuts):
+    """Each side needs 2 rows, or a tenth of the rows per class."""
+    X, y = {"x": np.arange(n_rows)}, np.array([0, 0, 1, 1] * (n_rows // 4))
+    X["x"] = X["x"][np.r_[0, 2, 1, 3:n_rows]]
+    text = str(hb.working(C45().learn(X, y), X, y))
+    assert f"q(x) = (log₂ {n_cuts})/{n_rows} = " in text and "no allowed split repays its charge" in text
+    assert re.search(r"Gain′\(D, x\) = .* = −0\.", text) and check_formulas(text_formulas(text))
+
+
+def test_the_rest_of_the_categories_are_those_at_the_node():
+    X, y = {"c": list("aaabbcc"), "d": list("ppppqpq")}, list("xxxyzyz")
+    text = str(hb.working(CARTClassification(categorical_split="one_vs_rest").learn(X, y), X, y, node=2))
+    assert re.findall(r"^  D[¹²]  (= \w|in \{.*\})", text, re.M)[:2] == ["= b", "= c"]
+
+
+def test_gaps_are_explained_as_they_are_treated():
+    X, y = hb.datasets.load("watermelon2_missing")
+    shared, learned = (str(hb.working(ID3(missing=way).learn(X, y), X, y)) for way in ("fractional", "learned"))
+    assert "纹理 has the largest gain" in shared and "counts at each leaf for its weight" in shared
+    assert "ρ" not in learned and "for its weight" not in learned
 
 
 def test_rows_keep_their_numbers_past_those_of_no_weight_and_those_held_out():

@@ -12,7 +12,6 @@ from hornbeam.explain.competing_splits import (
     IN_FULL,
     SAME,
     CompetingSplits,
-    obstacle_text,
     own_feature,
     rounding,
     why_not_taken,
@@ -22,6 +21,7 @@ from hornbeam.explain.frames import Columns
 from hornbeam.explain.merged_levels import level_columns
 from hornbeam.explain.split_scores import Branches, score, without_residue
 from hornbeam.grow.competitors import TOO_SMALL
+from hornbeam.grow.search.best_splits import MAX_SIDE_MINIMUM, SIDE_SHARE
 from hornbeam.grow.search.candidate import EQUALS, PRESENT, SUBSET
 from hornbeam.language import marked, tr
 from hornbeam.objectives.base.objective import Objective, Summary, grouped, join, labels_of, ratio
@@ -82,26 +82,27 @@ class ByValue:
 
 def list_candidates(competing: CompetingSplits, sample: Sample, rows: Sample, j: int) -> Candidates:
     """A row for each two-way candidate or, for a multiway split, for each branch; in CHAID, for each level."""
+    tree, objective, feature = competing.tree, competing.objective, competing.tree.schema.features[j]
     if competing.tests:
         split, missing = competing.splits[j : j + 1], competing.branches.missing_branch.item(j)
-        return Candidates(
-            level_columns(competing.objective, rows, j, split, competing.items, missing, competing.tree.event)
-        )
-    tree, feature, by_value = competing.tree, competing.tree.schema.features[j], ByValue(competing.objective, rows, j)
-    is_multiway = tree.settings.categorical_split == "multiway"
+        return Candidates(level_columns(objective, rows, j, split, competing.items, missing, tree.event))
+    by_value, is_multiway = ByValue(objective, rows, j), tree.settings.categorical_split == "multiway"
     if feature.kind != "category" or (feature.ordered and not is_multiway):
-        return _two_way_columns(
-            competing, j, *_two_way(competing, by_value, _cut_texts(tree, sample, j, by_value.values), False)
-        )
+        return TwoWaySplits(competing, j, by_value).candidates(_cut_texts(tree, sample, j, by_value.values), False)
     texts = [f"= {category_text(feature.categories[int(code)])}" for code in by_value.values]
     if not is_multiway:
-        return _two_way_columns(competing, j, *_two_way(competing, by_value, texts if len(texts) > 1 else [], True))
+        return TwoWaySplits(competing, j, by_value).candidates(texts if len(texts) > 1 else [], True)
     texts += [tr("is missing")] * by_value.has_gaps
     parts = by_value.each().take(slice(len(texts)))
     shares = ratio(parts.weight, parts.weight.sum())
-    return Candidates(
-        {"split": texts, "rows": parts.weight, "share": shares} | competing.objective.branch_columns(parts)
-    )
+    return Candidates({"split": texts, "rows": parts.weight, "share": shares} | objective.branch_columns(parts))
+
+
+def count_allowed_cuts(competing: CompetingSplits, rows: Sample, j: int) -> int:
+    by_value = ByValue(competing.objective, rows, j)
+    sizes = by_value.each().weight[:-1]
+    left = np.cumsum(sizes)[:-1]
+    return np.count_nonzero(np.minimum(left, sizes.sum() - left) >= TwoWaySplits(competing, j, by_value).least_side())
 
 
 def _cut_texts(tree: Tree, sample: Sample, j: int, values: np.ndarray) -> list[str]:
@@ -118,92 +119,86 @@ def _cut_texts(tree: Tree, sample: Sample, j: int, values: np.ndarray) -> list[s
     return [predicate_text(test, MAX_CATEGORIES_SHOWN) for test in tests]
 
 
-def _two_way(
-    competing: CompetingSplits, by_value: ByValue, texts: list[str], singly: bool
-) -> tuple[list[str], Branches]:
-    """Where gaps are learned, each candidate is tried with them on either side, and they are tried alone."""
-    objective, apart = competing.objective, by_value.known_and_gaps()
-    is_learned = competing.tree.settings.missing == "learned" and by_value.has_gaps and len(by_value.values) > 0
-    gaps_sides = (0, 1) if is_learned else (UNKNOWN,)
-    sides = [side for gaps_side in gaps_sides for side in by_value.sides(singly, gaps_side)] if texts else []
-    order = np.arange(len(sides) * len(texts)).reshape(len(sides), len(texts)).T.ravel()
-    missing, pool = np.tile(gaps_sides, len(texts)), apart.take([0])
-    if is_learned:
-        order, missing, pool = (
-            np.append(order, [len(order), len(order) + 1]),
-            np.append(missing, 1),
-            competing.branches.whole,
-        )
-        texts = [with_gaps_text(text, takes) for text in texts for takes in (True, False)] + [tr("is present")]
-    pools, gaps = (
-        pool.take(np.zeros(len(texts), int)),
-        np.full(len(texts), objective.mass(apart.weight, apart.stats)[1]),
-    )
-    parts = join([*(_without_residue(side, competing) for side in sides), apart]).take(order)
-    return texts, Branches(
-        parts, 2 * np.arange(len(texts)), pools, gaps, missing, competing.branches.whole, competing.branches.mass
-    )
+class TwoWaySplits:
+    """One feature's cuts, or each of its values against the rest."""
 
+    def __init__(self, competing: CompetingSplits, j: int, by_value: ByValue) -> None:
+        self.competing, self.j, self.by_value, self.apart = competing, j, by_value, by_value.known_and_gaps()
+        self.tree, self.objective, self.found = competing.tree, competing.objective, competing.found
+        self.whole, self.mass = competing.branches.whole, competing.branches.mass
 
-def _without_residue(sides: Summary, competing: CompetingSplits) -> Summary:
-    """Running sums leave traces of the rows that were taken away."""
-    objective, whole = competing.objective, competing.branches.whole
-    spread = objective.spread(whole.stats[0], whole.impurity.item() / (competing.branches.mass or 1.0))
-    stats = without_residue(sides.stats, whole.weight.item() if objective.classifies else spread)
-    return Summary(sides.weight, stats, without_residue(sides.impurity, whole.impurity.item()))
+    def candidates(self, texts: list[str], singly: bool) -> Candidates:
+        (texts, branches), best, own = self._count(texts, singly), None, None
+        if self.found.splits["kind"][self.j] != LEAF:
+            branches, best = self._place_of(self.j, texts, branches)
+        if own_feature(self.competing) == self.j and len(self.tree.children(self.competing.node)) == 2:
+            branches, own = self._place_of(len(self.found.splits), texts, branches)
+        scores, chosen = score(self.objective, branches), np.arange(len(texts)) == own
+        left, right = branches.parts.take(slice(0, None, 2)), branches.parts.take(slice(1, None, 2))
+        notes = np.full(len(texts), "", object) if best is None else self._notes(left, right, scores.decrease, best)
+        notes[chosen] = ""
+        columns: Columns = {"split": texts}
+        for name, side in (("left", left), ("right", right)):
+            figures = {"rows": side.weight} | self.objective.branch_columns(side)
+            columns |= {f"{name}_{figure}": values for figure, values in figures.items()}
+        return Candidates(columns | scores.columns | {"chosen": chosen, "note": notes}, branches)
 
+    def least_side(self) -> float:
+        """In rows, a little less for rounding. C4.5 asks more of a cut at a large node."""
+        least = self.tree.settings.min_samples_leaf
+        if self.tree.settings.algorithm == "c45" and self.found.kinds[self.j] == CUT:
+            least = max(least, min(SIDE_SHARE * self.apart.weight.item(0) / len(self.tree.classes), MAX_SIDE_MINIMUM))
+        return least * (1 - SAME)
 
-def _two_way_columns(competing: CompetingSplits, j: int, texts: list[str], branches: Branches) -> Candidates:
-    objective, best, own = competing.objective, None, None
-    if competing.found.splits["kind"][j] != LEAF:
-        branches, best = _listed(competing, j, texts, branches)
-    if own_feature(competing) == j and len(competing.tree.children(competing.node)) == 2:
-        branches, own = _listed(competing, len(competing.found.splits), texts, branches)
-    scores, chosen = score(objective, branches), np.arange(len(texts)) == own
-    left, right = branches.parts.take(slice(0, None, 2)), branches.parts.take(slice(1, None, 2))
-    notes = (
-        np.full(len(texts), "", object) if best is None else _notes(competing, j, left, right, scores.decrease, best)
-    )
-    notes[chosen] = ""
-    columns: Columns = {"split": texts}
-    for name, side in (("left", left), ("right", right)):
-        figures = {"rows": side.weight} | objective.branch_columns(side)
-        columns |= {f"{name}_{figure}": values for figure, values in figures.items()}
-    return Candidates(columns | scores.columns | {"chosen": chosen, "note": notes}, branches)
+    def _count(self, texts: list[str], singly: bool) -> tuple[list[str], Branches]:
+        """Where gaps are learned, each candidate is tried with them on either side, and they are tried alone."""
+        by_value, apart = self.by_value, self.apart
+        is_learned = self.tree.settings.missing == "learned" and by_value.has_gaps and len(by_value.values) > 0
+        gaps_sides = (0, 1) if is_learned else (UNKNOWN,)
+        sides = [side for gaps_side in gaps_sides for side in by_value.sides(singly, gaps_side)] if texts else []
+        order = np.arange(len(sides) * len(texts)).reshape(len(sides), len(texts)).T.ravel()
+        missing = np.tile(gaps_sides, len(texts))
+        if is_learned:
+            order, missing = np.append(order, [len(order), len(order) + 1]), np.append(missing, 1)
+            texts = [with_gaps_text(text, takes) for text in texts for takes in (True, False)] + [tr("is present")]
+        pools = (self.whole if is_learned else apart).take(np.zeros(len(texts), int))
+        gaps = np.full(len(texts), self.objective.mass(apart.weight, apart.stats)[1])
+        parts = join([*map(self._without_residue, sides), apart]).take(order)
+        return texts, Branches(parts, 2 * np.arange(len(texts)), pools, gaps, missing, self.whole, self.mass)
 
+    def _without_residue(self, sides: Summary) -> Summary:
+        """Running sums leave traces of the rows that were taken away."""
+        whole = self.whole
+        spread = self.objective.spread(whole.stats[0], whole.impurity.item() / (self.mass or 1.0))
+        stats = without_residue(sides.stats, whole.weight.item() if self.objective.classifies else spread)
+        return Summary(sides.weight, stats, without_residue(sides.impurity, whole.impurity.item()))
 
-def _notes(
-    competing: CompetingSplits, j: int, left: Summary, right: Summary, decrease: np.ndarray, best: int
-) -> np.ndarray:
-    found, leeway = competing.found, rounding(competing, decrease[best])
-    notes = np.full(len(decrease), "", object)
-    tied = np.flatnonzero(np.abs(decrease - decrease[best]) <= leeway)
-    notes[tied] = tr("tie")
-    if found.kinds[j] in (SUBSET, EQUALS):
-        is_mirror = np.isclose(left.stats[tied], right.stats[best], rtol=SAME, atol=0).all(axis=1)
-        is_mirror &= np.isclose(left.weight[tied], right.weight[best], rtol=SAME, atol=0)
-        notes[tied[is_mirror]] = tr("the best, with sides swapped")
-    notes[decrease > decrease[best] + leeway] = obstacle_text(PASSED_OVER.get(int(found.kinds[j]), TOO_SMALL))
-    if not competing.tree.has_sampling_weights:  # there the limit counts rows, which these sums do not
-        is_small = np.minimum(left.weight, right.weight) < competing.tree.settings.min_samples_leaf * (1 - SAME)
-        notes[is_small] = obstacle_text(TOO_SMALL)
-    standing = why_not_taken(competing) if found.best == j else tr("best of this feature")
-    notes[best] = obstacle_text(found.obstacles[j]) or standing
-    return notes
+    def _notes(self, left: Summary, right: Summary, decrease: np.ndarray, best: int) -> np.ndarray:
+        kind, leeway = self.found.kinds.item(self.j), rounding(self.competing, decrease[best])
+        notes = np.full(len(decrease), "", object)
+        tied = np.flatnonzero(np.abs(decrease - decrease[best]) <= leeway)
+        notes[tied] = tr("tie")
+        if kind in (SUBSET, EQUALS):
+            is_mirror = np.isclose(left.stats[tied], right.stats[best], rtol=SAME, atol=0).all(axis=1)
+            is_mirror &= np.isclose(left.weight[tied], right.weight[best], rtol=SAME, atol=0)
+            notes[tied[is_mirror]] = tr("the best, with sides swapped")
+        notes[decrease > decrease[best] + leeway] = tr(PASSED_OVER.get(kind, TOO_SMALL))
+        if not self.tree.has_sampling_weights:  # there the limit counts rows, which these sums do not
+            notes[np.minimum(left.weight, right.weight) < self.least_side()] = tr(TOO_SMALL)
+        standing = why_not_taken(self.competing) if self.found.best == self.j else tr("best of this feature")
+        notes[best] = tr(self.found.obstacles[self.j]) or standing
+        return notes
 
-
-def _listed(competing: CompetingSplits, entry: int, texts: list[str], branches: Branches) -> tuple[Branches, int]:
-    """The place of one of the competing splits among the candidates. A new one, such as a subset, is added."""
-    text, theirs = IN_FULL.split(competing, entry), competing.branches
-    if text not in texts:
-        texts.append(text)
-        branches = Branches(
-            join([branches.parts, theirs.of(entry)]),
-            2 * np.arange(len(texts)),
-            join([branches.pools, theirs.pools.take([entry])]),
-            np.append(branches.gaps, theirs.gaps[entry]),
-            np.append(branches.missing_branch, theirs.missing_branch[entry]),
-            branches.whole,
-            branches.mass,
-        )
-    return branches, texts.index(text)
+    def _place_of(self, entry: int, texts: list[str], branches: Branches) -> tuple[Branches, int]:
+        """Of one of the competing splits, among the candidates. A new one, such as a subset, is added."""
+        text, theirs = IN_FULL.split(self.competing, entry), self.competing.branches
+        if text not in texts:
+            texts.append(text)
+            branches = branches._replace(
+                parts=join([branches.parts, theirs.of(entry)]),
+                first=2 * np.arange(len(texts)),
+                pools=join([branches.pools, theirs.pools.take([entry])]),
+                gaps=np.append(branches.gaps, theirs.gaps[entry]),
+                missing_branch=np.append(branches.missing_branch, theirs.missing_branch[entry]),
+            )
+        return branches, texts.index(text)

@@ -12,9 +12,8 @@ from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN
 from hornbeam.explain.frames import Columns
 from hornbeam.explain.merged_levels import SplitTests, merged_branches, merged_scores, tested_splits
 from hornbeam.explain.split_scores import Branches, Scores, count_branches, score
-from hornbeam.grow import competitors
 from hornbeam.grow.competitors import Competitors
-from hornbeam.language import marked, tr
+from hornbeam.language import tr
 from hornbeam.objectives.base.objective import Objective, Summary, ratio
 from hornbeam.tree.arrays import GROUPS, LEAF, LINEAR, UNKNOWN
 from hornbeam.tree.condition_text import predicate_text, subject_text
@@ -24,17 +23,6 @@ from hornbeam.tree.routing import item_range
 from hornbeam.tree.tree import Tree
 
 SAME = 1e-9  # scores this close, for their size, differ only by rounding
-
-OBSTACLES = {
-    competitors.PURE: marked("the node is pure"),
-    competitors.ONE_VALUE: marked("fewer than two values here"),
-    competitors.TOO_MANY_BRANCHES: marked("more branches than max_leaf_nodes"),
-    competitors.NOT_REPAID: marked("no allowed split repays its charge"),
-    competitors.TOO_SMALL: marked("too small a branch"),
-    competitors.AGAINST_TREND: marked("against its monotonic constraint"),
-    competitors.BELOW_MEAN: marked("below the mean gain"),
-    competitors.TOO_RARE: marked("too many categories for its rows"),
-}
 
 
 class CompetingSplits(NamedTuple):
@@ -58,9 +46,7 @@ class SplitWords:
     def split(self, competing: CompetingSplits, entry: int) -> str:
         """Each branch but the last; in CHAID, each branch; or the categories of a multiway split that have rows."""
         split, branches, features = competing.splits[entry], competing.branches, competing.tree.schema.features
-        gaps_branch = (
-            int(branches.missing_branch[entry]) if branches.gaps[entry] and not _tests_gaps(split) else UNKNOWN
-        )
+        gaps_branch = UNKNOWN if _tests_gaps(split) else branches.gaps_branch(entry)
         if competing.tree.settings.categorical_split == "multiway" and split["kind"] == GROUPS and split["n_items"]:
             feature, items = features[split["feature"]], competing.items[item_range(split)]
             codes, own = items["key"], items["value"].astype(np.intp)
@@ -88,11 +74,6 @@ IN_FULL = SplitWords()
 
 def with_gaps_text(predicate: str, takes_gaps: bool) -> str:
     return tr("{predicate} or missing", predicate=predicate) if takes_gaps else predicate
-
-
-def obstacle_text(obstacle: str) -> str:
-    """Why a feature does not compete, as `Competitors` has it."""
-    return tr(OBSTACLES.get(obstacle, obstacle))
 
 
 def score_competitors(tree: Tree, node: int, rows: Sample, objective: Objective, found: Competitors) -> CompetingSplits:
@@ -223,7 +204,7 @@ def _notes(
     found, branches = competing.found, competing.branches
     if branches.mass == 0:
         return [tr("no rows reach this node")] * len(net)
-    notes = list(map(obstacle_text, found.obstacles)) + [""] * (len(net) - len(found.obstacles))
+    notes = list(map(tr, found.obstacles)) + [""] * (len(net) - len(found.obstacles))
     if found.best is not None:
         best = (competing.scores.decrease[found.best] - charges(competing)[found.best]) / competing.scores.unit[
             found.best

@@ -1,20 +1,21 @@
 """The leaf table: how each rule does on labelled rows, beside its training figures."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from hornbeam.annotations import Model, returns_frame_like_X
-from hornbeam.data.column import plain
 from hornbeam.data.table import Sample, group_rows
-from hornbeam.errors import HornbeamError, suggestion
+from hornbeam.errors import HornbeamError
 from hornbeam.explain.clauses import merged_clauses, rule_text
 from hornbeam.explain.frames import Columns, as_frame
 from hornbeam.explain.notes import chosen_on_paths
 from hornbeam.language import Lang, speaking
 from hornbeam.objectives.base.objective import Groups, Objective, Summary, all_rows, grouped, labels_of, ratio
 from hornbeam.tree.conditions import has_fractional_splits
+from hornbeam.tree.decision import class_index
 from hornbeam.tree.tree import Tree, tree_of
 
 LEADING = ("leaf", "rule", "rate", "event_rows", "rows", "share", "lift", "low", "high")  # where one class is counted
@@ -43,9 +44,12 @@ def leaf_table(
         return as_frame(X, leaf_columns(tree, tree.labelled(X, y, sample_weight, exposure), of_class))
 
 
-def leaf_columns(tree: Tree, sample: Sample, of_class: Any = None) -> Columns:
+def leaf_columns(tree: Tree, sample: Sample, of_class: Any = None, rules: Mapping[int, str] | None = None) -> Columns:
+    """`rules` are the tree's `node_rules`, if the caller has them."""
     is_leaf = tree.is_leaf.tolist()
-    texts = {node: rule_text(clauses) for node, clauses in merged_clauses(tree) if is_leaf[node]}
+    if rules is None:
+        rules = {node: rule_text(clauses) for node, clauses in merged_clauses(tree) if is_leaf[node]}
+    texts = {node: rule for node, rule in rules.items() if is_leaf[node]}
     leaves = np.fromiter(texts, np.intp)
     counted, groups = _counted_classes(tree, of_class)[leaves], _rows_by_leaf(tree, sample, leaves)
     objective = tree.objective.for_any_rows()
@@ -90,9 +94,7 @@ def _counted_classes(tree: Tree, of_class: Any) -> np.ndarray:
         return tree.labels if tree.event is None else np.full(tree.n_nodes, tree.event)
     if classes is None:
         raise HornbeamError(f"A regression tree has no classes, so no rate of {of_class!r}.")
-    if plain(of_class) not in classes:
-        raise HornbeamError(f"The model has no class {of_class!r}.{suggestion(of_class, classes)}")
-    return np.full(tree.n_nodes, classes.index(plain(of_class)))
+    return np.full(tree.n_nodes, class_index(classes, of_class, "of_class"))
 
 
 def _intervals(

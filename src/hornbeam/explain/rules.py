@@ -161,15 +161,14 @@ def rules(model: ModelOrPipeline, *, lang: Lang | None = None) -> Rules:
         return Rules(tree_of(model, in_pipeline=True))
 
 
-def node_rules(tree: Tree) -> dict[int, str]:
-    """The merged conditions that lead to each node, inner ones too, in reading order."""
-    return {node: rule_text(clauses) for node, clauses in merged_clauses(tree)}
+def node_rules(tree: Tree, wanted: np.ndarray | None = None) -> dict[int, str]:
+    """The merged conditions that lead to each node, in reading order. `wanted` is as in `merged_clauses`."""
+    return {node: rule_text(clauses) for node, clauses in merged_clauses(tree, wanted)}
 
 
 def node_rule(tree: Tree, node: int) -> str:
-    return next(
-        rule_text(clauses) for each, clauses in merged_clauses(tree, with_ancestors(tree, [node])) if each == node
-    )
+    *_, (_, clauses) = merged_clauses(tree, with_ancestors(tree, [node]))
+    return rule_text(clauses)
 
 
 def rule_notes(tree: Tree) -> list[str]:

@@ -30,6 +30,10 @@ class Branches(NamedTuple):
     def of(self, split: int) -> Summary:
         return self.parts.take(slice(self.first[split], self.first[split + 1] if split + 1 < len(self.first) else None))
 
+    def gaps_branch(self, split: int) -> int:
+        """UNKNOWN too if no row here needs one."""
+        return int(self.missing_branch[split]) if self.gaps[split] else UNKNOWN
+
 
 class Scores(NamedTuple):
     columns: Columns  # the table's

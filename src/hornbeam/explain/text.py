@@ -119,7 +119,7 @@ def _event_text(tree: Tree, node: int) -> str:
     else:
         sentence = marked("{event}: {rate} = {count} of {rows}")
     count, rows = rows_text(tree.event_figures["event_rows"].item(node)), count_text(tree.rows.item(node))
-    return tr(sentence, event=event_name(tree), rate=_event_rate(tree, node), count=count, rows=rows)
+    return tr(sentence, event=_event_label(tree), rate=_event_rate(tree, node), count=count, rows=rows)
 
 
 def class_text(tree: Tree, label: int) -> str:
@@ -131,9 +131,15 @@ def event_name(tree: Tree) -> str:
 
 
 def event_rate_text(tree: Tree, node: int) -> str:
-    """The rate that the node predicts. A colon parts it from a class that may itself be a number."""
-    event, rate = event_name(tree), _event_rate(tree, node)
+    """The rate that the node predicts."""
+    event, rate = _event_label(tree), _event_rate(tree, node)
     return tr("{event}: {rate} weighted" if _is_weighted(tree) else "{event}: {rate}", event=event, rate=rate)
+
+
+def _event_label(tree: Tree) -> str:
+    """Before a rate, where a class that is a bare number would pass for one more figure."""
+    name = event_name(tree)
+    return tr("class {number}", number=name) if name.lstrip("-")[:1].isdigit() and name[-1].isdigit() else name
 
 
 def _event_rate(tree: Tree, node: int) -> str:

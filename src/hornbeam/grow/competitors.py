@@ -19,6 +19,7 @@ from hornbeam.grow.merging.merged_tests import most_significant
 from hornbeam.grow.parameters import BEST_GAIN, BEST_RATIO, NO_LIMIT, RELEASE_8, Parameters
 from hornbeam.grow.search.candidate import CANDIDATE, NO_GAIN
 from hornbeam.grow.search.selection import NO_FEATURE, least_competing_gain, select
+from hornbeam.language import marked
 from hornbeam.runtime.threads import ALONE, Team
 from hornbeam.tree.arrays import CUT, ITEM, LEAF, SPLIT, UNKNOWN
 from hornbeam.tree.banding import restore_bounds
@@ -29,14 +30,14 @@ from hornbeam.tree.tree import Tree
 FEATURES_A_BLOCK = 64
 
 # Why a feature does not compete.
-PURE = "the node is pure"
-ONE_VALUE = "fewer than two values here"
-TOO_MANY_BRANCHES = "more branches than max_leaf_nodes"
-NOT_REPAID = "no allowed split repays its charge"
-TOO_SMALL = "too small a branch"
-AGAINST_TREND = "against its monotonic constraint"
-BELOW_MEAN = "below the mean gain"
-TOO_RARE = "too many categories for its rows"
+PURE = marked("the node is pure")
+ONE_VALUE = marked("fewer than two values here")
+TOO_MANY_BRANCHES = marked("more branches than max_leaf_nodes")
+NOT_REPAID = marked("no allowed split repays its charge")
+TOO_SMALL = marked("too small a branch")
+AGAINST_TREND = marked("against its monotonic constraint")
+BELOW_MEAN = marked("below the mean gain")
+TOO_RARE = marked("too many categories for its rows")
 
 
 @dataclass

@@ -4,21 +4,20 @@ import math
 
 import numpy as np
 
-from hornbeam.data.wording import category_text, enumerated, number_text
-from hornbeam.explain.competing_splits import is_own_split, obstacle_text, own_feature, rounding
+from hornbeam.data.wording import enumerated, number_text
+from hornbeam.explain.competing_splits import is_own_split, own_feature, rounding
 from hornbeam.explain.frames import heading
 from hornbeam.explain.merged_levels import Levels
+from hornbeam.explain.text import class_text
 from hornbeam.grow.competitors import ONE_VALUE, TOO_MANY_BRANCHES, TOO_SMALL
 from hornbeam.grow.merging.history import Merge, merges_of
 from hornbeam.language import tr, tr_in
 from hornbeam.objectives.base.objective import Summary
 from hornbeam.objectives.significance.homogeneity import log_p_value
-from hornbeam.solution.document import Blocks, Cell, Heading, Tabular
+from hornbeam.solution.document import Blocks, Cell, Figures, Heading, Tabular
 from hornbeam.solution.formula import Equation, Expression, Figure, Symbol, fraction, over_all, total
-from hornbeam.solution.scorings.by_impurity import MOST_CLASSES, listed_classes
-from hornbeam.solution.scorings.scoring_base import Figures
-from hornbeam.solution.split_choice import MOST_COMPETITORS, MOST_VALUES, SplitChoice, tabular_of
-from hornbeam.tree.arrays import UNKNOWN
+from hornbeam.solution.naming import MOST_CLASSES, MOST_VALUES, listed_classes
+from hornbeam.solution.split_choice import MOST_COMPETITORS, SplitChoice
 from hornbeam.tree.significance import are_ordered
 from hornbeam.tree.tree import Tree
 
@@ -103,7 +102,7 @@ class ChaidChoice(SplitChoice):
         )
         size = tr_in("working", "weight") if self.rows.is_sampled else GROUP_ROWS
         figures = self._figures(levels.summary(self.competing.objective, self.rows), size)
-        yield tabular_of([("", numbers), (tr_in("working", "level"), texts), *figures])
+        yield Tabular.of([("", numbers), (tr_in("working", "level"), texts), *figures])
         if not merges:
             yield tr("No two of its levels are merged.")
             return
@@ -111,15 +110,15 @@ class ChaidChoice(SplitChoice):
         tests = self._test_figures(*np.array([merge.outcome for merge in merges]).T)
         log_ps = [log_p_value(merge.outcome) for merge in merges]
         reasons = [self._reason(merge, log_p) for merge, log_p in zip(merges, log_ps, strict=True)]
-        yield tabular_of(
+        yield Tabular.of(
             [(tr_in("working", "merged"), pairs), *tests, (P, map(_p_figure, log_ps)), (heading("note"), reasons)]
         )
 
     def _reason(self, merge: Merge, log_p: float) -> str:
         if merge.is_small:
-            return obstacle_text(TOO_SMALL)
+            return tr(TOO_SMALL)
         is_alike = log_p > math.log(self.tree.settings.alpha_merge)
-        return tr("no significant difference") if is_alike else obstacle_text(TOO_MANY_BRANCHES)
+        return tr("no significant difference") if is_alike else tr(TOO_MANY_BRANCHES)
 
     def _test(self, entry: int) -> Blocks:
         assert self.competing.tests
@@ -136,11 +135,12 @@ class ChaidChoice(SplitChoice):
         if len(filled) > MOST_VALUES:
             yield tr("Its {count:,} branches are too many to list.", count=len(filled))
         else:
-            gaps_branch = int(branches.missing_branch[entry]) if branches.gaps[entry] else UNKNOWN
-            texts = self._branch_texts(entry, gaps_branch, filled[-1] + 1)
-            yield tabular_of([(tr_in("working", "branch"), [texts[i] for i in filled]), *self._figures(parts)])
+            texts = self._branch_texts(entry, filled[-1] + 1)
+            yield Tabular.of([(tr_in("working", "branch"), [texts[i] for i in filled]), *self._figures(parts)])
         yield from (
-            _chi_square(parts, statistic, df) if self.tree.is_classifier else _ratio(parts, statistic, df, error_df)
+            _chi_square_test(parts, statistic, df)
+            if self.tree.is_classifier
+            else _f_test(parts, statistic, df, error_df)
         )
         yield Equation(B, self._ways(entry, len(filled)), _multiplier_figure(log_multiplier))
         yield Equation(P, _p_figure(log_p))
@@ -161,7 +161,7 @@ class ChaidChoice(SplitChoice):
             return [(size, sets.weight), (GROUP_MEAN, sets.stats[:, 0]), (GROUP_SQUARES, sets.impurity)]
         order = listed_classes(self.tree) if len(self.tree.classes) <= MOST_CLASSES else []
         return [
-            *((category_text(self.tree.classes.item(k)), sets.stats[:, k]) for k in order),
+            *((class_text(self.tree, k), sets.stats[:, k]) for k in order),
             (size, sets.weight),
         ]
 
@@ -172,8 +172,8 @@ class ChaidChoice(SplitChoice):
 
     def _table(self) -> Tabular:
         assert self.competing.tests
-        barred = [j for j, why in enumerate(self.found.obstacles) if why not in ("", ONE_VALUE)]
-        shown = sorted({*self._best(MOST_COMPETITORS), *barred[:MOST_COMPETITORS]})
+        refused = [j for j, why in enumerate(self.found.obstacles) if why not in ("", ONE_VALUE)]
+        shown = sorted({*self._best(MOST_COMPETITORS), *refused[:MOST_COMPETITORS]})
         found, is_allowed = self.competing.tests.significance, ~np.isnan(self.found.gain[shown])
         *test, log_p, log_b, adjusted = (
             np.where(is_allowed, own[shown], np.nan) for own in (*found, found.log_adjusted_p)
@@ -183,8 +183,8 @@ class ChaidChoice(SplitChoice):
             (B, map(_multiplier_figure, log_b)),
             (ADJUSTED, map(_p_figure, adjusted)),
         ]
-        names, notes = [self.names[j] for j in shown], [obstacle_text(self.found.obstacles[j]) for j in shown]
-        return tabular_of(
+        names, notes = [self.names[j] for j in shown], [tr(self.found.obstacles[j]) for j in shown]
+        return Tabular.of(
             [
                 (heading("feature"), names),
                 *self._test_figures(*test),
@@ -201,7 +201,7 @@ class ChaidChoice(SplitChoice):
             yield tr("{feature} has the least adjusted p-value, so the node splits on it.", feature=self.names[best])
 
 
-def _chi_square(parts: Summary, statistic: float, df: float) -> Blocks:
+def _chi_square_test(parts: Summary, statistic: float, df: float) -> Blocks:
     seen = parts.stats[:, parts.stats.any(axis=0)]
     expected = np.outer(parts.weight, seen.sum(axis=0)) / parts.weight.sum()
     terms = ((Figure(o) - e) ** 2 / e for o, e in zip(seen.ravel().tolist(), expected.ravel().tolist(), strict=True))
@@ -209,7 +209,7 @@ def _chi_square(parts: Summary, statistic: float, df: float) -> Blocks:
     yield Equation(DF, (Figure(len(seen)) - 1) * (Figure(seen.shape[1]) - 1), df)
 
 
-def _ratio(parts: Summary, statistic: float, df: float, error_df: float) -> Blocks:
+def _f_test(parts: Summary, statistic: float, df: float, error_df: float) -> Blocks:
     rows, means = parts.weight, parts.stats[:, 0]
     mean = np.average(means, weights=rows)
     between, within = rows @ (means - mean) ** 2, parts.impurity.sum()

@@ -1,12 +1,13 @@
 """The blocks that a working is made of. Any text in them is plain, and each writer escapes it for its format."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hornbeam.language import Lang
 from hornbeam.solution.formula import Equation, Expression, Figure, Inequality
 
 Cell = str | float | Expression  # NaN is an empty cell
+Figures = list[tuple[Cell, Any]]  # columns of a table, each with its heading
 
 
 class Heading(NamedTuple):
@@ -19,6 +20,11 @@ class Tabular(NamedTuple):
 
     header: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
+
+    @classmethod
+    def of(cls, columns: Figures) -> "Tabular":
+        header, cells = zip(*columns, strict=True)
+        return cls(header, list(zip(*cells, strict=True)))
 
     @property
     def is_numeric(self) -> list[bool]:

@@ -15,7 +15,7 @@ MOST_EXTRA_DIGITS = 12
 MOST_FIGURES = 150  # in a step that is written out
 HALF_A_UNIT = 0.505  # with a little slack, for a result that lies halfway between two roundings
 # What may stand inside a formula. Markdown's math engines do not agree on how to escape anything else.
-PLAIN_NAME = re.compile(r"\w[\w .=-]{0,31}")
+PLAIN_NAME = re.compile(r"\w(?:[\w .=/°℃（）、-]|\([\w ./°℃-]+\)){0,31}")
 
 Operand: TypeAlias = "Expression | float"
 
@@ -211,11 +211,11 @@ class Inequality(NamedTuple):
         """With enough digits to tell them apart."""
         left, right = Figure(self.left), Figure(self.right)
         if math.isclose(self.left, self.right, rel_tol=SAME_FIGURE):
-            sign, right = "=", left
+            other = []
         else:
-            sign, tried = "<" if self.left < self.right else ">", range(digits, digits + MOST_EXTRA_DIGITS)
+            other, tried = [("<" if self.left < self.right else ">", right)], range(digits, digits + MOST_EXTRA_DIGITS)
             digits = next((each for each in tried if calculate(left, each) != calculate(right, each)), digits)
-        parts = ("", self.left_name), ("=", left), (sign, right), ("=", self.right_name)
+        parts = ("", self.left_name), ("=", left), *other, ("=", self.right_name)
         return [Link(sign, step, digits) for sign, step in parts]
 
 

@@ -1,18 +1,17 @@
-"""How the working names nodes and rows."""
+"""How the working names nodes, rows, features and classes."""
 
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from hornbeam.data.table import Sample
-from hornbeam.data.wording import enumerated, printable, with_commas
+from hornbeam.data.wording import enumerated, printable, with_semicolons
 from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN
-from hornbeam.explain.text import prediction_text
+from hornbeam.explain.text import branch_text, class_text, prediction_text
 from hornbeam.language import tr, tr_in
-from hornbeam.solution.document import Outline
-from hornbeam.solution.formula import Symbol
+from hornbeam.solution.document import Blocks, Cell, Outline, Tabular
+from hornbeam.solution.formula import Expression, Symbol, named
 from hornbeam.solution.replay import row_places
-from hornbeam.tree.condition_text import condition_text, question_text
 from hornbeam.tree.conditions import branch_conditions
 from hornbeam.tree.tree import Tree
 
@@ -20,13 +19,15 @@ MOST_RUNS = 30  # of consecutive rows, in a list
 MOST_NAMES = 12
 MOST_CONDITIONS = 6  # in a node's title
 MOST_INDENTS = 12
+MOST_CLASSES = 8  # that a table has columns for
+MOST_VALUES = 30  # of a feature whose candidates or branches are listed
 
 
 class NodeNames:
     """A tree's nodes, by the numbers that the reader sees."""
 
     def __init__(self, tree: Tree, numbers: np.ndarray) -> None:
-        self.tree, self._numbers, self._conditions = tree, numbers, branch_conditions(tree)
+        self.tree, self._numbers, self.conditions = tree, numbers, branch_conditions(tree)
 
     def number(self, node: int) -> str:
         return f"[{self._numbers[node]}]"
@@ -44,10 +45,7 @@ class NodeNames:
         """The condition that leads from its parent, as `to_text` has it."""
         if node == 0:
             return printable(self.tree.schema.target)
-        condition = self._conditions[node]
-        if condition.fractional:
-            return question_text(condition.test, MAX_CATEGORIES_SHOWN)
-        return condition_text(condition, MAX_CATEGORIES_SHOWN)
+        return branch_text(self.conditions[node], MAX_CATEGORIES_SHOWN)
 
     def short(self, node: int) -> str:
         return f"{self.number(node)} {self.branch(node) if node else tr_in('working', 'the root')}"
@@ -65,7 +63,7 @@ class NodeNames:
         while above and len(path) < MOST_CONDITIONS:
             path.append(self.branch(above))
             above = int(self.tree.nodes["parent"][above])
-        return with_commas(["…"] * (above > 0) + path[::-1]) or tr_in("working", "the root")
+        return with_semicolons(["…"] * (above > 0) + path[::-1]) or tr_in("working", "the root")
 
     def outline(self, nodes: Sequence[int]) -> Outline:
         """Of nodes in reading order. One whose children are not among them trails off."""
@@ -75,6 +73,30 @@ class NodeNames:
             depth = int(tree.depths[node] - tree.depths[nodes[0]])
             lines.append((min(depth, MOST_INDENTS), f"{self.number(node)} {self.branch(node)}{ending}"))
         return Outline(lines)
+
+
+def listed_classes(tree: Tree) -> list[int]:
+    """The event first, as the books put their positive class."""
+    return sorted(tree.class_order, key=lambda label: label != tree.event)
+
+
+def class_in_formula(tree: Tree, label: int) -> Expression:
+    return named(class_text(tree, label), Symbol("k", str(label + 1)))
+
+
+def feature_in_formula(tree: Tree, j: int) -> Expression:
+    return named(printable(tree.schema.names[j]), Symbol("a", str(j + 1)))
+
+
+def symbols_for_names(tree: Tree) -> Blocks:
+    """The key to the names that cannot stand in a formula."""
+    features = () if tree.settings.is_chaid else enumerate(tree.schema.names)
+    pairs = [(class_in_formula(tree, k), class_text(tree, k)) for k in listed_classes(tree)[:MOST_CLASSES]]
+    pairs += [(feature_in_formula(tree, j), printable(name)) for j, name in features]
+    lines: list[list[Cell]] = [[symbol, text] for symbol, text in pairs if isinstance(symbol, Symbol)]
+    if lines:
+        yield tr("Where a name cannot stand in a formula, a class is k and a feature a, with its number:")
+        yield Tabular([tr_in("working", "symbol"), tr_in("working", "name")], lines[:MOST_VALUES])
 
 
 def listed(names: Sequence[str], most: int = MOST_NAMES) -> str:

@@ -8,9 +8,7 @@ from hornbeam.explain.frames import heading
 from hornbeam.language import tr, tr_in
 from hornbeam.solution.document import Blocks, Cell, Heading, Tabular
 from hornbeam.solution.formula import Equation, Symbol, times, total
-from hornbeam.solution.naming import NodeNames
-from hornbeam.solution.node_section import class_name
-from hornbeam.solution.scorings.by_impurity import MOST_CLASSES, listed_classes
+from hornbeam.solution.naming import MOST_CLASSES, NodeNames, class_in_formula, listed_classes
 
 MOST_NEW_ROWS = 50
 MOST_LEAVES_LISTED = 30
@@ -23,7 +21,9 @@ def prediction_blocks(names: NodeNames, matrix: np.ndarray) -> Blocks:
     if len(matrix) > MOST_NEW_ROWS:
         yield tr("The first {shown} of {count:,} rows are worked out.", shown=MOST_NEW_ROWS, count=len(matrix))
     matrix, order = matrix[:MOST_NEW_ROWS], listed_classes(tree)[:MOST_CLASSES] or [0]
-    symbols = [Symbol("p")(class_name(tree, k)) if tree.is_classifier else Symbol("f")(Symbol("x")) for k in order]
+    symbols = [
+        Symbol("p")(class_in_formula(tree, k)) if tree.is_classifier else Symbol("f")(Symbol("x")) for k in order
+    ]
     rows, nodes, shares = map(np.concatenate, zip(*tree.visits(matrix), strict=True))
     answers = tree.answers(matrix)[1]
     for row, visits in group_by(rows):

@@ -2,29 +2,31 @@
 
 import numpy as np
 
-from hornbeam.data.wording import category_text, count_text, number_text, rows_text
+from hornbeam.data.wording import count_text, number_text, rows_text
 from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN
 from hornbeam.explain.frames import heading
 from hornbeam.explain.split_scores import branch_of_rows
-from hornbeam.explain.text import prediction_text
+from hornbeam.explain.text import class_text, prediction_text
 from hornbeam.grow.competitors import ONE_VALUE, PURE
 from hornbeam.grow.parameters import make_parameters
 from hornbeam.language import tr, tr_in
 from hornbeam.solution.document import Blocks, Cell, Heading, Tabular
-from hornbeam.solution.formula import Equation, Expression, Figure, Inequality, Symbol, fraction, named, times, total
-from hornbeam.solution.naming import NodeNames, listed, row_numbers_text
-from hornbeam.solution.scorings.by_impurity import MOST_CLASSES, listed_classes
-from hornbeam.solution.split_choice import MOST_VALUES, SplitChoice
+from hornbeam.solution.formula import Equation, Expression, Figure, Inequality, Symbol, fraction, times, total
+from hornbeam.solution.naming import (
+    MOST_CLASSES,
+    MOST_VALUES,
+    NodeNames,
+    class_in_formula,
+    feature_in_formula,
+    listed,
+    listed_classes,
+    row_numbers_text,
+)
+from hornbeam.solution.split_choice import SplitChoice
 from hornbeam.tree.arrays import EVERY_BRANCH, UNKNOWN
 from hornbeam.tree.condition_text import question_text
-from hornbeam.tree.conditions import branch_conditions
-from hornbeam.tree.tree import Tree
 
 MOST_WEIGHTS = 8  # that are listed with their rows
-
-
-def class_name(tree: Tree, label: int) -> Expression:
-    return named(category_text(tree.classes.item(label)), Symbol("k", str(label + 1)))
 
 
 class NodeSection:
@@ -87,16 +89,16 @@ class NodeSection:
         tree, counts = self.tree, self.tree.stats[self.node]
         order = [k for k in listed_classes(tree) if counts[k] > 0 or len(counts) <= MOST_CLASSES]
         if (counts == counts.round()).all():
-            texts = [f"{category_text(tree.classes.item(k))} {rows_text(counts[k])}" for k in order]
+            texts = [f"{class_text(tree, k)} {rows_text(counts[k])}" for k in order]
             yield tr("Class counts: {counts}; {total} in all.", counts=listed(texts), total=rows_text(counts.sum()))
         else:
-            lines: list[list[Cell]] = [[category_text(tree.classes.item(k)), counts[k]] for k in order[:MOST_VALUES]]
+            lines: list[list[Cell]] = [[class_text(tree, k), counts[k]] for k in order[:MOST_VALUES]]
             yield Tabular([tr_in("working", "class"), tr_in("working", "weight")], lines)
         if tree.settings.class_weight:
             yield tr("Times the class weights:")
             for k in order[:MOST_CLASSES]:
                 step = Figure(tree.class_weight[k]) * counts[k]
-                yield Equation(Symbol("n")(class_name(tree, k)), step, tree.class_mass[self.node, k])
+                yield Equation(Symbol("n")(class_in_formula(tree, k)), step, tree.class_mass[self.node, k])
 
     def _smoothing(self) -> Blocks:
         tree, node, amount = self.tree, self.node, self.tree.settings.smoothing
@@ -109,7 +111,7 @@ class NodeSection:
         else:
             yield tr("Within the monotonic constraints, it predicts:")
         for k in listed_classes(tree)[:MOST_CLASSES] or [0]:
-            name = Symbol("p")(class_name(tree, k)) if tree.is_classifier else Symbol("c′")
+            name = Symbol("p")(class_in_formula(tree, k)) if tree.is_classifier else Symbol("c′")
             held = Figure(tree.class_mass[node, k]) if tree.is_classifier else Figure(n_rows) * own[k]
             step = (held + Figure(amount or 0) * above[k]) / (Figure(n_rows) + (amount or 0))
             yield Equation(name, None if tree.is_constrained else step, tree.values[node, k])
@@ -149,7 +151,7 @@ class NodeSection:
         first, count = self.tree.nodes[["first_surrogate", "n_surrogates"]][self.node].item()
         yield tr("Surrogate splits, with the share of the rows with a value that each sends the same way:")
         scores = tree.routes.surrogates["score"][first : first + count]
-        tests = [question_text(test, MAX_CATEGORIES_SHOWN) for test in branch_conditions(tree)[child].tests[1:]]
+        tests = [question_text(test, MAX_CATEGORIES_SHOWN) for test in self.names.conditions[child].tests[1:]]
         lines: list[list[Cell]] = [
             [test, fraction(score * known, known), score] for test, score in zip(tests, scores, strict=True)
         ]
@@ -178,7 +180,9 @@ class NodeSection:
         choice, settings, best = self.choice, self.tree.settings, self.choice.found.best
         if best is None:
             yield tr("No split that is allowed gains anything, so the node is a leaf.")
-        elif choice.found.stop == "alpha_split":
+            return
+        yield tr("The best split is on {feature}.", feature=choice.names[best])
+        if choice.found.stop == "alpha_split":
             yield tr(
                 "No adjusted p-value is {alpha} or less, so the node is a leaf.",
                 alpha=number_text(settings.alpha_split),
@@ -203,7 +207,11 @@ class NodeSection:
     def _short_of(self, limit: str, best: int) -> Blocks:
         """min_gain is for a row of the node, and min_impurity_decrease for a row of the whole table."""
         choice, value, whole = self.choice, getattr(self.tree.settings, limit), self.tree.weight.item(0)
-        scoring, mass, of_best = choice.scoring, choice.whole.mass, (choice.subject(best), choice.charges[best] > 0)
+        scoring, mass, of_best = (
+            choice.scoring,
+            choice.whole.mass,
+            (feature_in_formula(self.tree, best), choice.charges[best] > 0),
+        )
         unit = scoring.unit(mass)
         if limit == "min_gain":
             name, figure, step, least = scoring.score(*of_best), choice.scores[best], times(unit, value), value
@@ -220,7 +228,7 @@ class NodeSection:
             costs, order = tree.decision.cost_table(len(values)), listed_classes(tree)
             for k in order[:MOST_CLASSES]:
                 step = total(Figure(values[actual]) * costs[actual, k] for actual in order if costs[actual, k])
-                yield Equation(Symbol("cost")(class_name(tree, k)), step, values @ costs[:, k])
+                yield Equation(Symbol("cost")(class_in_formula(tree, k)), step, values @ costs[:, k])
             yield tr("It predicts the class of least expected cost: {prediction}.", prediction=prediction)
         elif not tree.is_classifier or np.count_nonzero(values == values.max()) == 1:
             yield tr("It predicts {prediction}.", prediction=prediction)

@@ -82,7 +82,7 @@ def replay(model: Tree, rows: LabelledRows, checks: LabelledRows | None, other: 
     return Replay(tree, kept is not None, numbers, model.n_nodes, *samples, pruner, verdict, rounded)
 
 
-def discreet(found: Replay, model: Tree, n_rows: int) -> Replay:
+def with_values_withheld(found: Replay, model: Tree, n_rows: int) -> Replay:
     """For a table of `n_rows`. All that is worded takes its values from the schema, so pruned nodes are covered too."""
     is_exercise, known = n_rows < EXERCISE_ROWS, found.training.schema.features
     schema = withholding_schema(model, found.training, is_exercise)

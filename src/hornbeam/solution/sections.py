@@ -12,7 +12,7 @@ from hornbeam.prune import EarlyStopping
 from hornbeam.solution.chaid_choice import ChaidChoice, chaid_method
 from hornbeam.solution.document import Blocks, Heading
 from hornbeam.solution.formula import Equation, Symbol, fraction, log2, total
-from hornbeam.solution.naming import NodeNames, listed, row_numbers_text
+from hornbeam.solution.naming import NodeNames, listed, row_numbers_text, symbols_for_names
 from hornbeam.solution.new_rows import prediction_blocks
 from hornbeam.solution.node_section import NodeSection
 from hornbeam.solution.pruning import STEPS
@@ -22,6 +22,7 @@ from hornbeam.solution.replay import Replay, kept_nodes
 from hornbeam.solution.scorings import scoring_of
 from hornbeam.solution.scorings.scoring_base import CHARGE, A, D
 from hornbeam.solution.split_choice import SplitChoice
+from hornbeam.tree.conditions import has_fractional_splits
 from hornbeam.tree.reach import rows_at
 from hornbeam.tree.tree import Tree
 
@@ -51,11 +52,7 @@ def nodes_to_show(tree: Tree, top: int, max_depth: int | None, is_closed: np.nda
 class Sections:
     def __init__(self, replay: Replay, top: int, max_depth: int | None, n_jobs: int | None) -> None:
         self.replay, self.tree, self.n_jobs = replay, replay.tree, n_jobs
-        self.names, self.scoring, self.max_depth = (
-            NodeNames(self.tree, replay.numbers),
-            scoring_of(self.tree),
-            max_depth,
-        )
+        self.names, self.scoring = NodeNames(self.tree, replay.numbers), scoring_of(self.tree)
         # Pre-pruning never grows what lies below a split that it refuses.
         self.stops_early = isinstance(replay.pruner, EarlyStopping) and replay.verdict is not None
         closed = replay.verdict.cut if replay.verdict and self.stops_early else None
@@ -67,6 +64,7 @@ class Sections:
         replay, result = self.replay, self.names
         yield from self._scope()
         yield from self._method()
+        yield from symbols_for_names(self.tree)
         yield from self._growth()
         if replay.pruner and replay.verdict:
             yield Heading(2, tr_in("working", "Pruning"))
@@ -143,11 +141,11 @@ class Sections:
             return
         if tree.is_classifier:
             yield tr(
-                "D is the set of a node's rows, p is the share of a class k among them, and a feature a divides them "
-                "among its branches v."
+                "D is the set of a node's rows, and pₖ is the share of class k among them. A feature a divides D among "
+                "its branches, of which branch v gets Dᵛ."
             )
         else:
-            yield tr("D is the set of a node's rows, and y is the target of a row i.")
+            yield tr("D is the set of a node's rows, and yᵢ is the target of row i.")
         if len(self.replay.training.weights) or (has_gaps and settings.missing == "fractional"):
             yield tr("In every count and sum, a row counts for its weight.")
         if self.replay.training.is_sampled:
@@ -162,6 +160,8 @@ class Sections:
             yield Equation(CHARGE(A), log2(Symbol("S")) / abs(D))
         elif settings.category_penalty or settings.cut_penalty:
             yield tr("A feature with many values is charged q, for what its best split would gain by chance alone.")
+        if settings.min_samples_leaf > 1:
+            yield tr("A split needs two branches of at least {rows} each.", rows=count_text(settings.min_samples_leaf))
         yield tr("Of equal scores, the earliest column wins, and then the lowest cut.")
 
     def _growth(self) -> Blocks:
@@ -199,7 +199,12 @@ def _training_score(tree: Tree) -> Blocks:
     leaves = np.flatnonzero(tree.is_leaf & (tree.mass > 0))
     if tree.is_classifier:
         right = tree.class_mass[leaves, tree.labels[leaves]].sum()
-        yield tr("Its accuracy on the training rows:")
+        is_shared = has_fractional_splits(tree) and any(tree.schema.features[j].has_gaps for j in tree.used_features)
+        yield tr(
+            "Its accuracy on the training rows, of which one with a gap counts at each leaf for its weight there:"
+            if is_shared
+            else "Its accuracy on the training rows:"
+        )
         yield Equation(Symbol("Acc", "train"), fraction(right, tree.mass[0]), right / tree.mass[0])
     else:
         losses = tree.summary.impurity[leaves]

@@ -6,48 +6,41 @@ import numpy as np
 
 from hornbeam.data.table import Sample
 from hornbeam.data.wording import RoundedFeature, printable
-from hornbeam.explain.candidates import Candidates, list_candidates
+from hornbeam.explain.candidates import Candidates, count_allowed_cuts, list_candidates
 from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN
 from hornbeam.explain.competing_splits import (
     IN_FULL,
     CompetingSplits,
     charges,
     is_own_split,
-    obstacle_text,
     own_feature,
     rounding,
     with_gaps_text,
 )
 from hornbeam.explain.frames import heading
 from hornbeam.explain.split_scores import branch_of_rows
-from hornbeam.grow.competitors import BELOW_MEAN, ONE_VALUE
-from hornbeam.grow.parameters import make_parameters
-from hornbeam.grow.search.candidate import MULTIWAY
+from hornbeam.grow.competitors import BELOW_MEAN, NOT_REPAID, ONE_VALUE
+from hornbeam.grow.parameters import RATIOS, make_parameters
+from hornbeam.grow.search.candidate import EQUALS, MULTIWAY
 from hornbeam.grow.search.selection import MEAN_GAIN_SLACK
 from hornbeam.language import tr, tr_in
 from hornbeam.objectives.base.objective import Summary, ratio
-from hornbeam.solution.document import Blocks, Heading, Tabular
+from hornbeam.solution.document import Blocks, Figures, Heading, Tabular
 from hornbeam.solution.formula import Equation, Expression, Inequality, Symbol, log2, named, total
-from hornbeam.solution.naming import listed, row_numbers_text
-from hornbeam.solution.scorings.scoring_base import KNOWN, A, D, Figures, RowSet, WayOfScoring, WorkedSplit
+from hornbeam.solution.naming import MOST_VALUES, feature_in_formula, listed, row_numbers_text
+from hornbeam.solution.scorings.scoring_base import KNOWN, A, D, RowSet, SplitScoring, WorkedSplit
 from hornbeam.tree.arrays import LEAF, LINEAR, UNKNOWN
 from hornbeam.tree.condition_text import predicate_text, question_text
-from hornbeam.tree.conditions import split_tests
+from hornbeam.tree.conditions import Membership, split_tests
 
 MOST_ROWS_LISTED = 60  # in a node whose branches list theirs
 MOST_FEATURES = 12  # that are worked out
 MOST_COMPETITORS = 30  # in the table
-MOST_VALUES = 30  # of a feature whose candidates or branches are listed
-
-
-def tabular_of(columns: Figures) -> Tabular:
-    header, cells = zip(*columns, strict=True)
-    return Tabular(header, list(zip(*cells, strict=True)))
 
 
 class SplitChoice:
     def __init__(
-        self, competing: CompetingSplits, sample: Sample, rows: Sample, scoring: WayOfScoring, closed: frozenset[int]
+        self, competing: CompetingSplits, sample: Sample, rows: Sample, scoring: SplitScoring, closed: frozenset[int]
     ) -> None:
         """`rows` are those of the training `sample` that reach the node. `closed` features show only their scores."""
         self.competing, self.sample, self.rows, self.scoring = competing, sample, rows, scoring
@@ -82,9 +75,9 @@ class SplitChoice:
         for feature in self._worked_out():
             yield Heading(4, self.names[feature])
             yield from self._candidates(feature)
-            yield from self._split(feature, self.subject(feature))
+            yield from self._split(feature, feature_in_formula(self.tree, feature))
             if (obstacle := self.found.obstacles[feature]) not in ("", BELOW_MEAN):
-                yield tr("This split is not allowed: {reason}.", reason=obstacle_text(obstacle))
+                yield tr("This split is not allowed: {reason}.", reason=tr(obstacle))
         own = own_feature(self.competing)
         if own is not None and not (own < self.n_features and is_own_split(self.competing, own)):
             yield Heading(4, tr("The tree's own split"))
@@ -110,9 +103,6 @@ class SplitChoice:
             yield tr("The node takes the best split that max_features and the monotonic constraints left open.")
         else:
             yield tr("The node's split is not the best on these rows: it was chosen on others.")
-
-    def subject(self, feature: int) -> Expression:
-        return named(self.names[feature], Symbol("a", str(feature + 1)))
 
     def _worked_out(self) -> list[int]:
         return [feature for feature in self._best(MOST_FEATURES) if feature not in self.closed]
@@ -145,38 +135,38 @@ class SplitChoice:
         columns: Figures = [(tr_in("working", "candidate"), texts), *self.scoring.candidate_figures(candidates)]
         columns += [(heading("note"), notes)] * any(notes)
         if own.kind != "category" or own.ordered:
-            yield tabular_of(columns)
+            yield Tabular.of(columns)
             return
         if self.tree.settings.categorical_split == "subset" and len(own.categories) > 3:
             yield tr("The search tries sets of categories too. Single ones are listed, and the best set.")
         symbols = [Symbol("s", str(index + 1)) for index in range(len(texts))]
-        yield tabular_of([("", symbols), *columns])
+        yield Tabular.of([("", symbols), *columns])
         for index, (text, symbol) in enumerate(zip(texts, symbols, strict=True)):
             yield from self.scoring.of_candidate(named(f"{self.names[feature]} {text}", symbol), candidates, index)
 
     def _split(self, entry: int, subject: Expression) -> Blocks:
         competing, parts = self.competing, self.competing.branches.of(entry)
-        gaps_branch = int(competing.branches.missing_branch[entry]) if competing.branches.gaps[entry] else UNKNOWN
+        gaps_branch = competing.branches.gaps_branch(entry)
         branch_of = branch_of_rows(self.rows, competing.splits[entry : entry + 1], competing.items, gaps_branch)
-        division = self._division(entry, subject, branch_of)
-        if division.has_gaps:
+        worked = self._worked_split(entry, subject, branch_of)
+        if worked.has_gaps:
             lacking = row_numbers_text(self.rows, branch_of == UNKNOWN)
             yield tr("Rows without a value, which the score leaves out: {rows}.", rows=lacking)
-        if len(division.branches) > MOST_VALUES:
-            yield tr("Its {count:,} branches are too many to list.", count=len(division.branches))
+        if len(worked.branches) > MOST_VALUES:
+            yield tr("Its {count:,} branches are too many to list.", count=len(worked.branches))
             shown = []
         else:
-            shown, labels = division.filled, self._branch_texts(entry, gaps_branch, len(parts.weight))
+            shown, labels = worked.filled, self._branch_texts(entry, len(parts.weight))
             members = [row_numbers_text(self.rows, branch_of == branch) for branch in range(len(labels))]
-            columns: Figures = [("", [each.symbol for each in division.branches]), (tr_in("working", "branch"), labels)]
+            columns: Figures = [("", [each.symbol for each in worked.branches]), (tr_in("working", "branch"), labels)]
             columns += [(tr_in("working", "row numbers"), members)] * (self.whole.rows is not None)
-            yield tabular_of(columns + self.scoring.set_figures(parts))
-        if division.known.mass > 0:
-            for rows in [division.known] * division.has_gaps + shown:
+            yield Tabular.of(columns + self.scoring.set_figures(parts))
+        if worked.known.mass > 0:
+            for rows in [worked.known] * worked.has_gaps + shown:
                 yield from self.scoring.of_set(rows)
-            yield from self.scoring.of_split(division)
+            yield from self.scoring.of_split(worked)
 
-    def _division(self, entry: int, subject: Expression, branch_of: np.ndarray) -> WorkedSplit:
+    def _worked_split(self, entry: int, subject: Expression, branch_of: np.ndarray) -> WorkedSplit:
         branches, scores, known = self.competing.branches, self.competing.scores, self.whole
         if (branch_of == UNKNOWN).any():
             known = self._row_set(KNOWN, branches.pools.take([entry]), branch_of != UNKNOWN)
@@ -185,11 +175,20 @@ class SplitChoice:
             self._row_set(replace(known.symbol, sup=str(i + 1)), parts.take([i]), branch_of == i if is_small else None)
             for i in range(len(parts.weight))
         ]
-        charge, weight, step = self.charges[entry] if entry < self.n_features else np.nan, branches.whole.weight, None
-        if charge > 0 and self.tree.settings.algorithm == "c45":  # the logarithm of the number of cuts, over the rows
-            step = log2(round(2 ** (charge * weight.item()))) / weight.item()
         figures = {name: values.item(entry) for name, values in scores.columns.items()}
-        return WorkedSplit(subject, self.whole, known, sets, figures, scores.decrease.item(entry), charge, step)
+        return WorkedSplit(subject, self.whole, known, sets, figures, scores.decrease.item(entry), *self._charge(entry))
+
+    def _charge(self, entry: int) -> tuple[float, Expression | None]:
+        """Per row, with C4.5's formula for it. The search gives none for a cut that does not repay it."""
+        if entry == self.n_features:
+            return np.nan, None
+        charge, weight = self.charges.item(entry), self.competing.branches.whole.weight.item()
+        if self.tree.settings.algorithm != "c45":
+            return charge, None
+        if self.found.obstacles[entry] == NOT_REPAID and not self.rows.is_sampled:
+            owed = np.log2(max(count_allowed_cuts(self.competing, self.rows, entry), 1)) / weight
+            charge = owed if owed >= self.competing.scores.decrease[entry] else charge
+        return charge, log2(round(2 ** (charge * weight))) / weight if charge > 0 else None
 
     def _row_set(self, symbol: Symbol, summary: Summary, members: np.ndarray | slice | None) -> RowSet:
         is_listed = members is not None and len(self.rows) <= MOST_ROWS_LISTED
@@ -197,11 +196,20 @@ class SplitChoice:
         mass = self.competing.objective.mass(summary.weight, summary.stats).item()
         return RowSet(symbol, rows, mass, summary.stats[0], summary.impurity.item())
 
-    def _branch_texts(self, entry: int, gaps_branch: int, count: int) -> list[str]:
+    def _branch_texts(self, entry: int, count: int) -> list[str]:
+        gaps_branch = self.competing.branches.gaps_branch(entry)
         tests = split_tests(self.tree.schema.features, self.competing.splits[entry], self.competing.items)
+        if entry < self.n_features and self.found.kinds[entry] == EQUALS:
+            tests = [self._among_rows(test, entry) if isinstance(test, Membership) else test for test in tests]
         worded = question_text if entry == self.n_features else predicate_text
         texts = [with_gaps_text(worded(test, MAX_CATEGORIES_SHOWN), i == gaps_branch) for i, test in enumerate(tests)]
         return (texts + [tr("is missing")] * count)[:count]
+
+    def _among_rows(self, test: Membership, j: int) -> Membership:
+        """So that "the rest" lists no category that the node lacks."""
+        column = self.rows.table.columns[j]
+        known = tuple(test.feature.categories[int(code)] for code in np.unique(column[~np.isnan(column)]))
+        return Membership(test.feature, tuple(filter(set(test.accepted).__contains__, known)), known, False)
 
     def _table(self) -> Tabular:
         shown, unit, scoring = self._best(MOST_COMPETITORS), self.scoring.unit(self.whole.mass), self.scoring
@@ -210,9 +218,9 @@ class SplitChoice:
         figures += [(scoring.gain(A, True), self.net[shown] * unit)] * self.is_charged
         if (score := scoring.score(A, self.is_charged)) != scoring.gain(A, self.is_charged):
             figures.append((score, self.scores[shown]))
-        notes = [obstacle_text(self.found.obstacles[feature]) for feature in shown]
+        notes = [tr(self.found.obstacles[feature]) for feature in shown]
         names = [self.names[feature] for feature in shown]
-        return tabular_of([(heading("feature"), names), *figures, *[(heading("note"), notes)] * any(notes)])
+        return Tabular.of([(heading("feature"), names), *figures, *[(heading("note"), notes)] * any(notes)])
 
     def _mean_gain(self) -> Blocks:
         tree, counted = self.tree, ~np.isnan(self.net)
@@ -239,16 +247,20 @@ class SplitChoice:
         )
 
     def _winner(self, best: int) -> Blocks:
-        competing = [j for j, why in enumerate(self.found.obstacles) if not why and j != best and self.scores[j] >= 0]
-        tied = [
-            j for j in competing if self.scores[j] >= self.scores[best] - rounding(self.competing, self.scores[best])
-        ]
-        if competing and not tied:
-            second, unit = max(competing, key=lambda j: self.scores[j]), self.scoring.unit(self.whole.mass)
-            one, other = (self.scoring.score(self.subject(j), self.charges[j] > 0) for j in (best, second))
-            yield Inequality(one, self.scores[best] * unit, other, self.scores[second] * unit)
-        if tied:
+        settings, scores, name = self.tree.settings, self.scores, self.names[best]
+        others = [j for j, why in enumerate(self.found.obstacles) if not why and j != best and scores[j] >= 0]
+        if tied := [j for j in others if scores[j] >= scores[best] - rounding(self.competing, scores[best])]:
             yield self._tie_text(sorted([best, *tied]), best)
+            return
+        if others:
+            second, unit = max(others, key=scores.item), self.scoring.unit(self.whole.mass)
+            one, other = (
+                self.scoring.score(feature_in_formula(self.tree, j), self.charges[j] > 0) for j in (best, second)
+            )
+            yield Inequality(one, scores[best] * unit, other, scores[second] * unit)
+        if self.is_charged and settings.criterion not in RATIOS:
+            yield tr("{feature} has the best score, so the node splits on it.", feature=name)
         else:
-            leaves_out = self.tree.settings.missing != "learned" and self.competing.branches.gaps[self.offered].any()
-            yield self.scoring.choice(self.names[best], not (self.is_charged or leaves_out))
+            yield self.scoring.verdict(
+                name, settings.missing != "learned" and self.competing.branches.gaps[self.offered].any()
+            )

@@ -19,7 +19,7 @@ from hornbeam.prune.pruner import Pruner
 from hornbeam.runtime.atomic import replacing
 from hornbeam.runtime.threads import Team, count_threads
 from hornbeam.solution.document import Manuscript
-from hornbeam.solution.replay import Replay, discreet, renumbered, replay
+from hornbeam.solution.replay import Replay, renumbered, replay, with_values_withheld
 from hornbeam.solution.sections import Sections
 from hornbeam.solution.writers import WRITERS, as_html, as_latex, as_markdown, as_text
 from hornbeam.solution.writers.as_html import as_fragment
@@ -75,7 +75,7 @@ def working(
             given = own if found.is_held_out else (row_numbers_val, len(found.validation), "row_numbers_val")
             found = replace(found, validation=renumbered(found.validation, *given))
         new_rows = None if X_new is None else found.result.encoded(X_new)
-        found = found if all_values else discreet(found, tree, n_rows)
+        found = found if all_values else with_values_withheld(found, tree, n_rows)
         blocks = Sections(found, _node_of(found, node), depth, n_jobs).blocks(new_rows)
         title = tr("The working of a decision tree: {algorithm}", algorithm=ALGORITHMS[tree.settings.algorithm].title)
         return Working(Manuscript(title, list(blocks), spoken, int(digits)))

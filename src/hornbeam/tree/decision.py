@@ -71,7 +71,7 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
 
 def decision_for(classes: tuple[Value, ...], event: Any, costs: Any) -> Decision:
     """From the parameters, which name classes by their labels."""
-    winner = None if event is None else _index(classes, event, "event")
+    winner = None if event is None else class_index(classes, event, "event")
     if costs is None:
         return Decision(winner)
     if not hasattr(costs, "items"):
@@ -81,9 +81,9 @@ def decision_for(classes: tuple[Value, ...], event: Any, costs: Any) -> Decision
         if (cost := float(non_negative(f"The cost of {key!r}", given))) > MAX_COST:
             raise HornbeamError(f"The cost of {key!r} must be at most {MAX_COST:g}.")
         if isinstance(key, tuple) and len(key) == 2:
-            pairs.append((_index(classes, key[0], "costs"), _index(classes, key[1], "costs"), cost))
+            pairs.append((class_index(classes, key[0], "costs"), class_index(classes, key[1], "costs"), cost))
         else:
-            by_actual[_index(classes, key, "costs")] = cost
+            by_actual[class_index(classes, key, "costs")] = cost
     decision = Decision(
         winner, costs=tuple(by_actual) if set(by_actual) != {1} else (), pair_costs=tuple(sorted(pairs))
     )
@@ -92,7 +92,7 @@ def decision_for(classes: tuple[Value, ...], event: Any, costs: Any) -> Decision
     return decision
 
 
-def _index(classes: tuple[Value, ...], label: Any, parameter: str) -> int:
+def class_index(classes: tuple[Value, ...], label: Any, parameter: str) -> int:
     if plain(label) not in classes:
         raise HornbeamError(f"{parameter} names {label!r}, which is not a class.{suggestion(label, classes)}")
     return classes.index(plain(label))

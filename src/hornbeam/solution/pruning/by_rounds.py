@@ -6,14 +6,12 @@ from hornbeam.language import tr, tr_in
 from hornbeam.prune import CostComplexity
 from hornbeam.prune.subtrees import Subtrees
 from hornbeam.prune.weakest_link import SAME_ALPHA
-from hornbeam.solution.document import Blocks, Heading
+from hornbeam.solution.document import Blocks, Figures, Heading, Tabular
 from hornbeam.solution.formula import Equation, Expression, Figure, Symbol, fraction, total
 from hornbeam.solution.pruning.common_steps import LEAF, MOST_LEAVES, SUBTREE, Steps
 from hornbeam.solution.replay import Replay, kept_nodes
-from hornbeam.solution.scorings.scoring_base import Figures
-from hornbeam.solution.split_choice import tabular_of
 from hornbeam.tree.settings import PruningPath
-from hornbeam.tree.sums import leaf_sums
+from hornbeam.tree.sums import leaf_counts, leaf_sums
 
 C, G, ALPHA = Symbol("C"), Symbol("g"), Symbol("α")
 MOST_SUBTREES = 25  # in the table, around the chosen one
@@ -77,12 +75,12 @@ class CostComplexitySteps(Steps):
     def _round(self, number: int, nodes: np.ndarray) -> Blocks:
         """It starts from subtree `number - 1`, of which the `nodes` are inner ones."""
         tree, is_cut = self.tree, self.sequence.leaf_from < number
-        below, sizes = (leaf_sums(tree.nodes, values, is_cut) for values in (self.risk, np.ones(tree.n_nodes)))
+        below, sizes = leaf_sums(tree.nodes, self.risk, is_cut), leaf_counts(tree.nodes, is_cut)
         yield Heading(3, tr("Round {number:,}: {count:,} leaves", number=number, count=self.path.n_leaves[number - 1]))
         for node in nodes:
             is_small = sizes[node] <= MOST_LEAVES
             subtree = total(self.risk[self.leaves_under(node, is_cut)]) if is_small else Figure(below[node])
-            step = (self.risk[node] - subtree) / (Figure(sizes[node]) - 1)
+            step = (self.risk[node] - subtree) / (Figure(float(sizes[node])) - 1)
             yield Equation(G(self.names.as_leaf(node)), step, (self.risk[node] - below[node]) / (sizes[node] - 1))
         yield Equation(Symbol("α", str(number)), self.path.alpha[number])
         weakest = nodes[(self.sequence.leaf_from[nodes] == number) & (self.sequence.leaf_until[nodes] > number)]
@@ -107,7 +105,15 @@ class CostComplexitySteps(Steps):
                 (tr_in("working", "held-out loss"), path.cv_error),
                 (tr_in("working", "standard error"), path.cv_se),
             ]
-        yield tabular_of([(name, values[shown]) for name, values in columns])
+        yield Tabular.of([(name, values[shown]) for name, values in columns])
+
+    def _held_out_loss(self) -> Blocks:
+        if not self.tree.is_classifier:
+            return
+        if self.pruner.loss == "error" and not self.tree.decision.has_costs:
+            yield tr("It is the share of those rows that are classified wrongly.")
+        elif self.pruner.loss == "combined":
+            yield tr("It is their log loss plus twice their mistakes, per row.")
 
     def _least_loss(self) -> Blocks:
         """Under a limit on leaves, the least of all may belong to a subtree that is not allowed."""
@@ -132,6 +138,7 @@ class CostComplexitySteps(Steps):
             yield tr(
                 "The held-out loss is measured on the validation rows if the fit had any, and else by cross-validation."
             )
+            yield from self._held_out_loss()
             yield from self._least_loss()
             if self.pruner.rule == "1se":
                 yield tr(

@@ -27,15 +27,16 @@ def validation_loss(tree: Tree, rows: Sample) -> float:
     return losses.sums[0, tree.is_leaf, LOSS].sum()
 
 
-def validation_scores(tree: Tree, rows: Sample, *losses: float) -> Blocks:
-    """From the whole tree's summed loss, and what that is after a change, if there is one."""
+def validation_scores(tree: Tree, rows: Sample, *losses: float, of_split: bool = False) -> Blocks:
+    """From the whole tree's summed loss and, if there is a second, that after pruning or after a split."""
     whole, is_accuracy = tree.objective.loss_weights(rows).sum(), tree.is_classifier and not tree.decision.has_costs
+    score = tr("accuracy on the validation rows" if is_accuracy else "mean loss on the validation rows")
     if len(losses) == 1:
-        yield tr("Its accuracy on the validation rows:" if is_accuracy else "Its mean loss on the validation rows:")
-    elif is_accuracy:
-        yield tr("The whole tree's accuracy on the validation rows, before and after:")
+        yield tr("Its {score}:", score=score)
+    elif of_split:
+        yield tr("The whole tree's {score}, before and after the split:", score=score)
     else:
-        yield tr("The whole tree's mean loss on the validation rows, before and after:")
+        yield tr("The whole tree's {score}, before and after pruning:", score=score)
     parts = without_residue(whole - np.array(losses) if is_accuracy else np.array(losses), max(losses))
     for mark, part in zip(("", "′"), parts, strict=False):
         yield Equation(Symbol(("Acc" if is_accuracy else "Loss") + mark), fraction(part, whole), part / whole)
@@ -69,7 +70,7 @@ class ReducedErrorSteps(Steps):
                 yield Equation(self.figure(self.names.as_leaf(each)), step, errors[each])
         yield Equation(self.figure(self.names.as_subtree(node)), total(errors[leaves]), self.verdict.as_subtree[node])
         yield self.both_sides(node)
-        yield from validation_scores(self.tree, self._rows, *self._totals[node])
+        yield from validation_scores(self.tree, self._rows, *self._totals[node], of_split=self.is_top_down)
 
     @property
     def _rows(self) -> Sample:

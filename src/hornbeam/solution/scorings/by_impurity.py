@@ -5,28 +5,23 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from hornbeam.data.wording import category_text
 from hornbeam.explain.candidates import Candidates
 from hornbeam.explain.frames import heading
+from hornbeam.explain.text import class_text
 from hornbeam.language import tr, tr_in
 from hornbeam.objectives.base.class_criterion import informations
 from hornbeam.objectives.base.objective import Summary
-from hornbeam.solution.document import Blocks
+from hornbeam.solution.document import Blocks, Figures
 from hornbeam.solution.formula import Equation, Expression, Figure, Symbol, apply, fraction, log2, over_all, total
-from hornbeam.solution.scorings.scoring_base import KNOWN, A, D, Figures, RowSet, WayOfScoring, WorkedSplit
+from hornbeam.solution.naming import MOST_CLASSES, listed_classes
+from hornbeam.solution.scorings.scoring_base import KNOWN, A, D, RowSet, SplitScoring, WorkedSplit
 from hornbeam.tree.tree import Tree
 
-MOST_CLASSES = 8  # that a table has columns for
 SHARE, BRANCH, RHO = Symbol("p", "k"), Symbol("D", sup="v"), Symbol("ρ")
 ENT, GINI, IV, RATIO = map(Symbol, ("Ent", "Gini", "IV", "Gain_ratio"))
 
 
-def listed_classes(tree: Tree) -> list[int]:
-    """The event first, as the books put their positive class."""
-    return sorted(tree.class_order, key=lambda label: label != tree.event)
-
-
-class ByImpurity(WayOfScoring):
+class ByImpurity(SplitScoring):
     measure: Symbol  # of one set
     average: Symbol  # over a split's branches
     column: str  # of the split table, which has that average
@@ -46,23 +41,25 @@ class ByImpurity(WayOfScoring):
         yield Equation(self.average(D, A), over_all("v", abs(BRANCH) / abs(D) * self.measure(BRANCH)))
         yield Equation(self.gain(A), self.measure(D) - self.average(D, A))
         if has_gaps:
-            yield tr("Where a feature has gaps, its score is that of the rows that have a value, times their share ρ.")
+            yield tr(
+                "Where a feature has gaps, its score is that of the rows D̃ that have a value, times their share ρ."
+            )
             yield Equation(self.gain(A), RHO * (self.measure(KNOWN) - self.average(KNOWN, A)))
 
     def of_set(self, rows: RowSet) -> Blocks:
         yield Equation(self.measure(rows.symbol), self._impurity_of(rows.stats), rows.impurity / rows.mass)
 
-    def of_split(self, division: WorkedSplit) -> Blocks:
-        subject, known, average = division.subject, division.known, division.figures[self.column]
-        terms = (fraction(each.mass, known.mass) * (each.impurity / each.mass) for each in division.filled)
+    def of_split(self, worked: WorkedSplit) -> Blocks:
+        subject, known, average = worked.subject, worked.known, worked.figures[self.column]
+        terms = (fraction(each.mass, known.mass) * (each.impurity / each.mass) for each in worked.filled)
         yield Equation(self.average(known.symbol, subject), total(terms), average)
         fall: Expression = Figure(known.impurity / known.mass) - average
-        if division.has_gaps:
-            share = fraction(known.mass, division.whole.mass)
-            yield Equation(RHO, share, division.figures["known_share"])
+        if worked.has_gaps:
+            share = fraction(known.mass, worked.whole.mass)
+            yield Equation(RHO, share, worked.figures["known_share"])
             fall = share * fall
-        yield Equation(self.gain(subject), fall, division.decrease)
-        yield from self.charged(division)
+        yield Equation(self.gain(subject), fall, worked.decrease)
+        yield from self.charged(worked)
 
     def of_candidate(self, name: Expression, candidates: Candidates, index: int) -> Blocks:
         assert candidates.branches
@@ -87,7 +84,8 @@ class ByImpurity(WayOfScoring):
         return [*figures, *self._scores(candidates.columns)]
 
     def competitor_figures(self, columns: Mapping[str, np.ndarray], gains: np.ndarray) -> Figures:
-        shares: Figures = [(RHO, columns["known_share"])] * bool((columns["known_share"] < 1).any())
+        leaves_out = self.tree.settings.missing != "learned" and (columns["known_share"] < 1).any()
+        shares: Figures = [(RHO, columns["known_share"])] * bool(leaves_out)
         return [*shares, (self.average(D, A), columns[self.column]), (self.gain(A), gains)]
 
     def _scores(self, columns: Mapping[str, np.ndarray]) -> Figures:
@@ -95,7 +93,7 @@ class ByImpurity(WayOfScoring):
 
     def _by_class(self, masses: np.ndarray, most: int = MOST_CLASSES) -> Figures:
         order = self._order if len(self._order) <= most else []
-        return [(category_text(self.tree.classes.item(k)), masses[:, k]) for k in order]
+        return [(class_text(self.tree, k), masses[:, k]) for k in order]
 
     def _masses(self, stats: np.ndarray) -> np.ndarray:
         return (stats * self.tree.class_weight)[self._order]
@@ -116,10 +114,10 @@ class ByGini(ByImpurity):
         yield Equation(GINI(D), 1 - over_all("k", SHARE**2))
         yield from super().definitions(has_gaps)
 
-    def choice(self, feature: str, is_plain: bool) -> str:
-        if is_plain:
-            return tr("{feature} has the least Gini index, so the node splits on it.", feature=feature)
-        return tr("{feature} has the best score, so the node splits on it.", feature=feature)
+    def verdict(self, feature: str, has_gaps: bool) -> str:
+        if has_gaps:
+            return tr("{feature} lowers the Gini impurity most, so the node splits on it.", feature=feature)
+        return tr("{feature} has the least Gini index, so the node splits on it.", feature=feature)
 
 
 class ByEntropy(ByImpurity):
@@ -133,10 +131,8 @@ class ByEntropy(ByImpurity):
         yield Equation(ENT(D), -over_all("k", SHARE * log2(SHARE)))
         yield from super().definitions(has_gaps)
 
-    def choice(self, feature: str, is_plain: bool) -> str:
-        if is_plain:
-            return tr("{feature} has the largest gain, so the node splits on it.", feature=feature)
-        return tr("{feature} has the best score, so the node splits on it.", feature=feature)
+    def verdict(self, feature: str, has_gaps: bool) -> str:
+        return tr("{feature} has the largest gain, so the node splits on it.", feature=feature)
 
     def _rule(self) -> str:
         return tr("A node takes the split with the largest information gain.")
@@ -158,25 +154,23 @@ class ByGainRatio(ByEntropy):
         if has_gaps:
             yield tr("As in C4.5, the rows that lack the value count in IV as one more branch.")
 
-    def of_split(self, division: WorkedSplit) -> Blocks:
-        yield from super().of_split(division)
-        subject, whole, known = division.subject, division.whole.mass, division.known.mass
-        masses = np.array([branch.mass for branch in division.filled])
-        bits, net = division.figures["split_info"], division.decrease - np.nan_to_num(division.charge)
+    def of_split(self, worked: WorkedSplit) -> Blocks:
+        yield from super().of_split(worked)
+        subject, whole, known = worked.subject, worked.whole.mass, worked.known.mass
+        masses = np.array([branch.mass for branch in worked.filled])
+        bits, net = worked.figures["split_info"], worked.decrease - np.nan_to_num(worked.charge)
         yield Equation(IV(subject), _entropy(_shares([*masses, whole - known], whole)), bits)
         if bits > 0:
             yield Equation(RATIO(D, subject), fraction(net, bits), net / bits)
-        if division.has_gaps and (bits := informations(masses, known).sum() / known) > 0:
+        if worked.has_gaps and (bits := informations(masses, known).sum() / known) > 0:
             yield tr("For comparison only, with IV over just the rows that have a value:")
             yield Equation(IV(KNOWN, subject), _entropy(_shares(masses, known)), bits)
-            yield Equation(
-                self.gain(subject, division.charge > 0) / IV(KNOWN, subject), fraction(net, bits), net / bits
-            )
+            yield Equation(self.gain(subject, worked.charge > 0) / IV(KNOWN, subject), fraction(net, bits), net / bits)
 
     def competitor_figures(self, columns: Mapping[str, np.ndarray], gains: np.ndarray) -> Figures:
         return [*super().competitor_figures(columns, gains), (IV(A), columns["split_info"])]
 
-    def choice(self, feature: str, is_plain: bool) -> str:
+    def verdict(self, feature: str, has_gaps: bool) -> str:
         if self.tree.settings.criterion == "gain_ratio":
             return tr("{feature} has the largest gain ratio, so the node splits on it.", feature=feature)
         return tr(

@@ -10,9 +10,9 @@ from hornbeam.explain.candidates import Candidates
 from hornbeam.language import tr
 from hornbeam.objectives.base.regression import Regression
 from hornbeam.objectives.poisson import COUNT, EXPOSURE
-from hornbeam.solution.document import Blocks
+from hornbeam.solution.document import Blocks, Figures
 from hornbeam.solution.formula import Equation, Expression, Figure, Symbol, fraction, ln, over_all, times, total
-from hornbeam.solution.scorings.scoring_base import KNOWN, A, D, Figures, RowSet, WayOfScoring, WorkedSplit
+from hornbeam.solution.scorings.scoring_base import KNOWN, A, D, RowSet, SplitScoring, WorkedSplit
 from hornbeam.tree.tree import Tree
 
 MOST_TERMS = 12  # rows, in a sum that is written out
@@ -43,7 +43,7 @@ def summed_loss(tree: Tree, rows: Sample | None, value: float) -> Expression | N
     return total(times(weight, row_loss(Figure(y), times(exposure, value))) for weight, y, exposure in figures)
 
 
-class ByLoss(WayOfScoring):
+class ByLoss(SplitScoring):
     def __init__(self, tree: Tree) -> None:
         super().__init__(tree)
         assert isinstance(tree.objective, Regression)
@@ -75,7 +75,7 @@ class ByLoss(WayOfScoring):
         yield Equation(M(Symbol("s")), L(Symbol("D", sup="1")) + L(Symbol("D", sup="2")))
         yield Equation(self.gain(A), L(D) - M(Symbol("s")))
         if has_gaps:
-            yield tr("Where a feature has gaps, only the rows that have a value count in its score.")
+            yield tr("Where a feature has gaps, only the rows D̃ that have a value count in its score.")
             yield Equation(self.gain(A), L(KNOWN) - M(Symbol("s")))
 
     def of_set(self, rows: RowSet) -> Blocks:
@@ -85,12 +85,12 @@ class ByLoss(WayOfScoring):
         yield Equation(replace(rows.symbol, name="c", sub=rows.symbol.sup, sup=""), self._value_step(rows), value)
         yield Equation(L(rows.symbol), summed_loss(self.tree, rows.rows, value), rows.impurity)
 
-    def of_split(self, division: WorkedSplit) -> Blocks:
-        left_over = division.figures[self._objective.total_loss_name]
-        yield Equation(M(Symbol("s")), total(branch.impurity for branch in division.filled), left_over)
-        fall = division.decrease * division.whole.mass
-        yield Equation(self.gain(division.subject), Figure(division.known.impurity) - left_over, fall)
-        yield from self.charged(division)
+    def of_split(self, worked: WorkedSplit) -> Blocks:
+        left_over = worked.figures[self._objective.total_loss_name]
+        yield Equation(M(Symbol("s")), total(branch.impurity for branch in worked.filled), left_over)
+        fall = worked.decrease * worked.whole.mass
+        yield Equation(self.gain(worked.subject), Figure(worked.known.impurity) - left_over, fall)
+        yield from self.charged(worked)
 
     def candidate_figures(self, candidates: Candidates) -> Figures:
         value, loss = self._objective.estimate_name, self._objective.total_loss_name
@@ -106,10 +106,10 @@ class ByLoss(WayOfScoring):
     def competitor_figures(self, columns: Mapping[str, np.ndarray], gains: np.ndarray) -> Figures:
         return [(M(Symbol("s")), columns[self._objective.total_loss_name]), (self.gain(A), gains)]
 
-    def choice(self, feature: str, is_plain: bool) -> str:
-        if is_plain:
-            return tr("{feature} leaves the least loss m(s), so the node splits on it.", feature=feature)
-        return tr("{feature} has the best score, so the node splits on it.", feature=feature)
+    def verdict(self, feature: str, has_gaps: bool) -> str:
+        if has_gaps:
+            return tr("{feature} lowers the loss most, so the node splits on it.", feature=feature)
+        return tr("{feature} leaves the least loss m(s), so the node splits on it.", feature=feature)
 
     def _value_step(self, rows: RowSet) -> Expression | None:
         if self._objective.takes_exposure:

@@ -2,21 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hornbeam.data.table import Sample
 from hornbeam.explain.candidates import Candidates
 from hornbeam.objectives.base.objective import Summary
-from hornbeam.solution.document import Blocks, Cell
+from hornbeam.solution.document import Blocks, Figures
 from hornbeam.solution.formula import Equation, Expression, Figure, Symbol
 from hornbeam.tree.tree import Tree
 
 D, KNOWN, A = Symbol("D"), Symbol("D", has_tilde=True), Symbol("a")
 CHARGE = Symbol("q")
-
-Figures = list[tuple[Cell, Any]]  # columns of a table, each with its heading
 
 
 class RowSet(NamedTuple):
@@ -48,7 +46,7 @@ class WorkedSplit(NamedTuple):
         return self.known is not self.whole
 
 
-class WayOfScoring(ABC):
+class SplitScoring(ABC):
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
 
@@ -60,7 +58,7 @@ class WayOfScoring(ABC):
     def of_set(self, rows: RowSet) -> Blocks: ...
 
     @abstractmethod
-    def of_split(self, division: WorkedSplit) -> Blocks:
+    def of_split(self, worked: WorkedSplit) -> Blocks:
         """What follows the formulas of its sets, up to its score."""
 
     @abstractmethod
@@ -75,8 +73,8 @@ class WayOfScoring(ABC):
         """From the split table's columns, and each feature's `gain`."""
 
     @abstractmethod
-    def choice(self, feature: str, is_plain: bool) -> str:
-        """Why the feature wins. `is_plain` if no score at the node has a charge or leaves out rows."""
+    def verdict(self, feature: str, has_gaps: bool) -> str:
+        """Why the feature wins, where no score has a charge. `has_gaps` if any leaves out rows."""
 
     def score(self, subject: Expression, is_net: bool) -> Expression:
         """The name of the figure whose largest wins."""
@@ -94,10 +92,10 @@ class WayOfScoring(ABC):
         """A `gain` over the decrease per row."""
         return 1.0
 
-    def charged(self, division: WorkedSplit) -> Blocks:
-        if not division.charge > 0:
+    def charged(self, worked: WorkedSplit) -> Blocks:
+        if not worked.charge > 0:
             return
-        unit, name = self.unit(division.whole.mass), CHARGE(division.subject)
-        gain, charge = division.decrease * unit, division.charge * unit
-        yield Equation(name, division.charge_step, charge)
-        yield Equation(self.gain(division.subject, True), Figure(gain) - charge, gain - charge)
+        unit, name = self.unit(worked.whole.mass), CHARGE(worked.subject)
+        gain, charge = worked.decrease * unit, worked.charge * unit
+        yield Equation(name, worked.charge_step, charge)
+        yield Equation(self.gain(worked.subject, True), Figure(gain) - charge, gain - charge)

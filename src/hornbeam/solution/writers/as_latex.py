@@ -12,7 +12,7 @@ from hornbeam.solution.writers.notation import Notation
 
 # Signs that TeX's text fonts lack, as math has them.
 MATH_SIGNS = {
-    "α": r"\alpha", "χ": r"\chi", "ε": r"\varepsilon", "₁": "_1", "₂": "_2",
+    "α": r"\alpha", "χ": r"\chi", "ε": r"\varepsilon", "₁": "_1", "₂": "_2", "ₖ": "_k", "ᵢ": "_i", "ᵛ": "^v",
     "ρ": r"\rho", "π": r"\pi", "Δ": r"\Delta", "Σ": r"\sum", "→": r"\to",
     "∈": r"\in", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "·": r"\cdot", "−": "-", "′": "'",
 }  # fmt: skip
@@ -133,4 +133,5 @@ def _letters(text: str) -> str:
 def _escaped(text: str) -> str:
     """The empty groups that keep TeX from joining dashes and commas stay only where it would."""
     escaped = unicodedata.normalize("NFC", text).translate(str.maketrans(ESCAPES))
+    escaped = escaped.replace("D\N{COMBINING TILDE}", r"$\tilde{D}$")
     return re.sub(r"([-,])\{\}(?!\1)", r"\1", escaped)
