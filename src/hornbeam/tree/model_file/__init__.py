@@ -20,15 +20,20 @@ MAX_PIPED_BYTES = 1 << 26  # a pipe states no size, and may never end
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator's tree, or a Tree, as JSON. If that fails, an earlier file stays whole."""
-    tree = stripped(tree_of(model))
+    text = model_bytes(model)
+    with replacing(path) as file:
+        file.write(text)
+
+
+def model_bytes(model: Model) -> bytes:
+    """The contents of the model's file."""
     try:
-        text = msgspec.json.encode(to_saved(tree))
+        text = msgspec.json.encode(to_saved(stripped(tree_of(model))))
     except UnicodeError as error:
         raise HornbeamError(f"A name or category of the model is not valid Unicode: {error}.") from None
     if len(text) > MAX_BYTES:
         raise HornbeamError(f"The model takes {len(text):,} bytes; the limit for a file is {MAX_BYTES:,}. Prune it.")
-    with replacing(path) as file:
-        file.write(text)
+    return text
 
 
 def load(path: str | os.PathLike[str]) -> Tree:
