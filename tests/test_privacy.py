@@ -147,9 +147,9 @@ def test_a_working_keeps_common_categories_and_closes_small_nodes():
 @pytest.mark.parametrize("n_rows", [8, 16])
 def test_the_working_of_an_exercise_withholds_names_long_numbers_and_dates(n_rows):
     X, y = people(n_rows)
-    X["score"] = np.arange(len(X)) % 3 * 12346
+    X["score"] = np.arange(len(X)) % 3 * 1234
     text = str(hb.working(hb.CARTClassifier(prune=None).fit(X, y), X, y))
-    assert "does not hold: name, email, account, born." in text and f"{TEXT}-team" in text and "<= 6173 " in text
+    assert "does not hold: name, email, account, born." in text and f"{TEXT}-team" in text and "<= 617 " in text
     assert not re.search(rf"{TEXT}[-_]\d|{DIGITS}", text)
 
 
