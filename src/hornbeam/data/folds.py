@@ -3,13 +3,14 @@
 A group goes whole, and so do the copies of a row. The cases of a table of counts are dealt one by one.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.data.repeats import find_copies, first_rows, in_order_of_appearance, mixed
+from hornbeam.data.repeats import find_units, first_rows, mixed
 from hornbeam.data.table import Sample
 from hornbeam.data.weights import counts_cases
 from hornbeam.errors import HornbeamError
@@ -37,6 +38,12 @@ class Part(NamedTuple):
             return weights
         divided = weights * self.shares
         return np.where(weights == np.floor(weights), np.maximum(divided.round(), 1.0), divided)
+
+
+def joined(parts: Sequence[Part]) -> Part:
+    """One after another. Either all have shares, or none."""
+    shares = [part.shares for part in parts if part.shares is not None]
+    return Part(np.concatenate([part.rows for part in parts]), np.concatenate(shares) if shares else None)
 
 
 class Fold(NamedTuple):
@@ -121,8 +128,7 @@ def _dealt_folds(sample: Sample, n_parts: int, tested: range, seed: int) -> list
 def _deal_whole(sample: Sample, n_parts: int, seed: int) -> np.ndarray:
     """A part for each row, which it shares with its group or else with its copies."""
     labels = _labels(sample)
-    units = in_order_of_appearance(sample.groups) if len(sample.groups) else find_copies(sample)
-    if units is None:
+    if (units := find_units(sample)) is None:
         return deal_rows(len(sample), labels, n_parts, seed)
     first = first_rows(units)
     return deal_rows(len(first), None if labels is None else labels[first], n_parts, seed)[units]
@@ -146,7 +152,7 @@ def _whole_fold(is_held: np.ndarray) -> Fold:
 
 
 def _part_where(mask: np.ndarray) -> Part:
-    return Part(np.flatnonzero(mask).astype(np.uint32))
+    return Part(mask.nonzero()[0].astype(np.uint32))
 
 
 def _divided_fold(held: np.ndarray, cases: np.ndarray) -> Fold:

@@ -42,6 +42,11 @@ def find_copies(sample: Sample) -> np.ndarray | None:
     return in_order_of_appearance(np.where(is_common, ~np.arange(len(cells)), cells)) if is_common.any() else cells
 
 
+def find_units(sample: Sample) -> np.ndarray | None:
+    """A number for each row, which it shares with its group or else with its copies. None if each stands alone."""
+    return in_order_of_appearance(sample.groups) if len(sample.groups) else find_copies(sample)
+
+
 def row_hashes(sample: Sample) -> np.ndarray:
     return _hashes(_all_columns(sample))
 

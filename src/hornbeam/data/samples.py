@@ -51,7 +51,7 @@ def learn_sample(
     weights, rows = encode_weights(sample_weight, n_rows)
     column = _target_column(y, n_rows, rows)
     classes, target = (
-        _learn_classes(column, sample_weight is None and not is_part) if classify else (None, _numbers(column))
+        _learn_classes(column, sample_weight is None and not is_part) if classify else (None, numbers_in(column))
     )
     _check_target(target, rows)
     _refuse_target_as_feature(source, name_of(y, ""), column, rows)
@@ -83,7 +83,7 @@ def encode_sample(
     weights, rows = encode_weights(sample_weight, table.shape[0])
     column = _target_column(y, table.shape[0], rows)
     if schema.classes is None:
-        target = _numbers(column)
+        target = numbers_in(column)
     else:
         target = match_levels(column.as_levels(), schema.classes, unseen=len(schema.classes))
         if (target == len(schema.classes)).all():
@@ -135,7 +135,7 @@ def encode_weights(sample_weight: Any, n_rows: int) -> tuple[np.ndarray, np.ndar
 
 def checked_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -> np.ndarray:
     """The weights as they were given."""
-    weights = _numbers(open_column(sample_weight, name), name)
+    weights = numbers_in(open_column(sample_weight, name), name)
     if len(weights) != n_rows:
         raise HornbeamError(f"X has {n_rows:,} rows, but {name} has {len(weights):,}.")
     allowed = (weights >= 0) & (weights <= MAX_WEIGHT)
@@ -197,7 +197,7 @@ def _learn_classes(column: Column, has_all_cases: bool) -> tuple[tuple[Value, ..
     return classes, target
 
 
-def _numbers(column: Column, name: str = "y") -> np.ndarray:
+def numbers_in(column: Column, name: str = "y") -> np.ndarray:
     if column.kind == "number":
         return np.array(column.values, np.float64)
     text = [level for level in column.levels if not isinstance(level, int | float | np.number | np.bool_ | None)]

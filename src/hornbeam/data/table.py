@@ -114,8 +114,8 @@ class Sample:
         return adding_up_to(len(self), totals) if self.is_sampled else totals
 
     def take(self, rows: np.ndarray) -> "Sample":
-        columns = {name: getattr(self, name) for name in ("target", "weights", "exposure", "groups")}
-        taken = {name: column[rows] for name, column in columns.items() if len(column)}
+        columns = {name: getattr(self, name) for name in ("target", "weights", "exposure", "groups", "shares")}
+        taken = {name: column[rows] for name, column in columns.items() if column is not None and len(column)}
         return replace(self, table=self.table.take(rows), given_rows=None, **taken)
 
     def fault(self, place: int, rule: str, found: str) -> RowError:

@@ -4,6 +4,7 @@ import functools
 import math
 import re
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 
 from hornbeam.data.column import date_text
 from hornbeam.data.schema import Feature, Value
@@ -37,7 +38,7 @@ def _category_text(value: Value, lang: Lang) -> str:
 
 
 def categories_text(values: Sequence[Value], limit: int | None = None) -> str:
-    shown = list(map(category_text, values[:limit]))
+    shown = list(map(_category_text, values[:limit], repeat(spoken())))
     if len(shown) < len(values):
         shown.append(tr("… {count:,} more", count=len(values) - len(shown)))
     return "{" + ", ".join(shown) + "}"

@@ -15,7 +15,7 @@ from hornbeam.grow.draws import seed_at
 from hornbeam.grow.growth import Growth, Start
 from hornbeam.grow.level import Origin
 from hornbeam.grow.parameters import BRANCH_EACH, GROUPINGS, Parameters, make_parameters
-from hornbeam.grow.record import Record
+from hornbeam.grow.record import Grown, Record, Trees
 from hornbeam.grow.small_nodes import grow_small_nodes
 from hornbeam.grow.sorted_table import shared_table
 from hornbeam.runtime import jit
@@ -79,26 +79,25 @@ class Grower:
         self._binned = BinnedTable(sample, settings, team) if is_binned else None
         self._sorted = None if self._binned else shared_table(sample, settings, self.objective, team)
 
-    def grow(self, team: Team = ALONE, part: Part | None = None, *, last: bool = False) -> Tree:
-        """The tree of all rows, or of a part of them. The `last` tree may use up what the trees share."""
-        root = OpenNode(origin=self._root) if part is None else OpenNode(*part, self._root)
-        record = self._binned and self._grow_by_bins(self._binned, root, team, last)
-        if not record:
-            growth = self.open([root], team, last=last)
-            growth.run(team)
-            record = growth.record
-        rule = self.settings.threshold if part is None else self._rule_in_folds
-        grown = record.finish(self.settings, partial(self._place_cuts, rule), self.settings.max_leaf_nodes)
+    def grow(self, team: Team = ALONE, *, last: bool = False) -> Tree:
+        """The tree of all the rows. The `last` tree may use up what the trees share."""
+        grown = self._grow([OpenNode(origin=self._root)], self.settings.threshold, team, last)
         return grown.to_tree(self.sample.schema, self.settings, self.objective)
 
-    def grow_together(self, parts: Sequence[Part], team: Team) -> list[Tree]:
+    def grow_together(self, parts: Sequence[Part], team: Team) -> Trees:
         """The trees of up to `most_together` parts. They share each level's calls, which is most of a small fit."""
-        if len(parts) == 1:
-            return [self.grow(team, parts[0])]
-        growth = self.open([OpenNode(*part, self._root) for part in parts], team)
-        growth.run(team)
-        grown = growth.record.finish(self.settings, partial(self._place_cuts, self._rule_in_folds), None)
-        return [grown.to_tree(self.sample.schema, self.settings, self.objective, root) for root in range(len(parts))]
+        # A fold's cuts are never read, and rounding them would tie the pruning to each column's unit.
+        rule = "midpoint" if self.settings.threshold == "round" else self.settings.threshold
+        grown = self._grow([OpenNode(*part, self._root) for part in parts], rule, team, False)
+        return grown.to_trees(len(parts), self.objective)
+
+    def _grow(self, roots: list[OpenNode], rule: str, team: Team, last: bool) -> Grown:
+        record = self._binned and self._grow_by_bins(self._binned, roots[0], team, last)
+        if not record:
+            growth = self.open(roots, team, last=last)
+            growth.run(team)
+            record = growth.record
+        return record.finish(self.settings, partial(self._place_cuts, rule), self.settings.max_leaf_nodes)
 
     @property
     def most_together(self) -> int:
@@ -108,11 +107,6 @@ class Grower:
         if has_own_limits or self._is_multiway or settings.is_chaid or self._binned:
             return 1
         return max(CELLS_TOGETHER // (n_rows * max(n_features, self.objective.n_stats)), 1)
-
-    @property
-    def _rule_in_folds(self) -> str:
-        """A fold's cuts are never read, and rounding them would tie the pruning to each column's unit."""
-        return "midpoint" if self.settings.threshold == "round" else self.settings.threshold
 
     def grow_from(self, tree: Tree, contexts: Mapping[int, Context], team: Team = ALONE) -> Tree:
         """The sample's `tree`, grown afresh below the given nodes. They share what `max_leaf_nodes` leaves them."""

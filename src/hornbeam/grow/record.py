@@ -13,7 +13,7 @@ from hornbeam.grow.choose import Tests
 from hornbeam.grow.level import GROWING_NODE, MAX_NODE_BYTES, TEST
 from hornbeam.objectives.base.objective import Objective, Summary
 from hornbeam.runtime.jit import jitable, kernel
-from hornbeam.tree.arrays import CUT, ITEM, NODE, SPLIT, TIE, Routes
+from hornbeam.tree.arrays import CUT, ITEM, NODE, SPLIT, TIE, Routes, read_only
 from hornbeam.tree.banding import restore_bounds
 from hornbeam.tree.compact import compact_routes
 from hornbeam.tree.settings import Settings
@@ -22,27 +22,40 @@ from hornbeam.tree.tree import Tree, new_tree
 
 # C4.5 keeps a subtree only if it saves at least this many training errors.
 COLLAPSE_SLACK = 1e-3
+# With more, it pays to see whether they need copying: with many classes they are most of a tree's memory.
+FEW_STATS = 10_000
 
 # From the features of some cuts, and their tests' `low` and `high`, to their thresholds.
 PlaceCuts = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+
+class Trees(NamedTuple):
+    """Several in one set of arrays, numbered breadth first from all their roots, which have no parent."""
+
+    routes: Routes
+    summary: Summary
 
 
 class Grown(NamedTuple):
     """Every node that was grown, the open nodes that it began with first, and those that are not to stay split."""
 
     routes: Routes
-    summary: Summary
+    summary: Summary  # in the objective's units
     cut: np.ndarray
 
-    def to_tree(self, schema: Schema, settings: Settings, objective: Objective, root: int = 0) -> Tree:
-        """What grew from one of the open nodes."""
-        stand_ins = np.arange(len(self.cut))
-        stand_ins[0] = root
-        routes, kept = compact_routes(self.routes, self.cut, stand_ins)
-        # With many classes, a copy of the stats is most of a tree's memory.
-        stats = self.summary.stats if np.array_equal(kept, stand_ins) else self.summary.stats.take(kept, axis=0)
-        summary = Summary(routes.weight, stats, self.summary.impurity.take(kept))
-        return new_tree(schema, settings, routes, summary, objective)
+    def to_tree(self, schema: Schema, settings: Settings, objective: Objective) -> Tree:
+        return new_tree(schema, settings, *self._compacted(1), objective)
+
+    def to_trees(self, n_roots: int, objective: Objective) -> Trees:
+        routes, summary = self._compacted(n_roots)
+        return Trees(Routes(*map(read_only, routes)), summary._replace(impurity=objective.unscaled(summary.impurity)))
+
+    def _compacted(self, n_roots: int) -> tuple[Routes, Summary]:
+        numbers, stats = np.arange(len(self.cut)), self.summary.stats
+        routes, kept = compact_routes(self.routes, self.cut, numbers, n_roots)
+        if stats.size < FEW_STATS or not np.array_equal(kept, numbers):
+            stats = stats.take(kept, axis=0)
+        return routes, Summary(routes.weight, stats, self.summary.impurity.take(kept))
 
 
 class Record:
@@ -96,8 +109,9 @@ class Record:
         """Turn each cut's `low` and `high` into `values`, which takes their features and themselves."""
         self.tests = [tests := _join(self.tests, TEST)]
         cuts = (tests["kind"] == CUT).nonzero()[0]
-        for end in ("low", "high"):
-            tests[end][cuts] = values(tests["feature"][cuts], tests[end][cuts])
+        features, low, high = tests["feature"][cuts], tests["low"], tests["high"]
+        both = values(np.concatenate([features, features]), np.concatenate([low[cuts], high[cuts]]))
+        low[cuts], high[cuts] = both[: len(cuts)], both[len(cuts) :]
 
     def take_in(self, other: "Record", numbers: np.ndarray) -> None:
         """Add what grew below the nodes with these `numbers`, which are the other record's first."""

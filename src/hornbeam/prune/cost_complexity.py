@@ -106,11 +106,11 @@ class CostComplexity(Pruner):
         risk, sequence = subtrees.risks[amount], subtrees.sequences[amount]
         path = path_of(sequence, risk, risk_name)
         if scores:
-            loss, standard_error, _ = (tuple(each.tolist()) for each in scores[amount])
+            loss, standard_error, _ = (tuple(each[subtrees.span(amount)].tolist()) for each in scores)
             path = structs.replace(path, chosen=chosen, cv_error=loss, cv_se=standard_error)
             tree = tree.smoothed(subtrees.amounts[amount]) if is_free else tree
         elif self.alpha is not None:
-            path = structs.replace(path, chosen=int(sequence.subtree_at(self.alpha)))
+            path = structs.replace(path, chosen=sequence.subtree_at(self.alpha))
         alpha = sequence.alphas[path.chosen or 0] if self.alpha is None else self.alpha
         cut = np.zeros(tree.n_nodes, bool) if path.chosen is None else sequence.cuts(path.chosen, alpha)
         max_leaves = tree.settings.max_pruned_leaves or tree.n_nodes
@@ -122,7 +122,7 @@ class CostComplexity(Pruner):
         g = np.maximum(risk - below, 0.0) / np.maximum(n_leaves - 1, 1)
         return Verdict(replace(tree, path=path), cut, risk + alpha, below + alpha * n_leaves, {"g": g})
 
-    def _held_out_scores(self, subtrees: Subtrees, evidence: Evidence) -> list[HeldOutScores] | None:
+    def _held_out_scores(self, subtrees: Subtrees, evidence: Evidence) -> HeldOutScores | None:
         """None if there are too few rows to tell."""
         loss = self.loss or "error"
         if evidence.validation is not None:

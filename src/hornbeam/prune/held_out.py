@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from hornbeam.data.table import Sample
+from hornbeam.grow.record import Trees
 from hornbeam.objectives.base.objective import Loss, Predictions
 from hornbeam.objectives.classes import Classes
 from hornbeam.tree.estimates import leaning_of, smoothed_values
@@ -36,21 +37,23 @@ def own_predictions(tree: Tree) -> Predictions:
     return Predictions(tree.values[None], tree.labels[None])
 
 
-def smoothed_predictions(tree: Tree, amounts: list[float], like: Tree) -> Predictions:
-    """What the tree would predict at each amount of smoothing, if it decided `like` another."""
-    tried = smoothed_values(like.objective, tree.nodes, tree.summary, amounts)
+def smoothed_predictions(trees: Tree | Trees, amounts: list[float], like: Tree) -> Predictions:
+    """What the nodes would predict at each amount of smoothing, if they decided `like` some tree."""
+    tried = smoothed_values(like.objective, trees.routes.nodes, trees.summary, amounts)
     if like.settings.monotonic:
-        tried = np.array([constrained(like.settings, tree.routes, values) for values in tried])
+        tried = np.array([constrained(like.settings, trees.routes, values) for values in tried])
     return Predictions(tried, like.decision.decide(tried.reshape(-1, tried.shape[2])).reshape(len(tried), -1))
 
 
-def needed_predictions(tree: Tree, amounts: list[float], like: Tree) -> Predictions:
+def needed_predictions(trees: Tree | Trees, amounts: list[float], like: Tree) -> Predictions:
     """The same for any loss but Brier's, which alone reads the probabilities of classes that a node has no row of."""
-    is_sparse = tree.values.size > CELLS_A_ROW * max(tree.weight.item(0), tree.n_nodes)
+    nodes, summary = trees.routes.nodes, trees.summary
+    n_classes = summary.stats.shape[1]
+    is_sparse = n_classes > CELLS_A_ROW and summary.stats.size > CELLS_A_ROW * summary.weight[nodes["parent"] < 0].sum()
     if not (is_sparse and isinstance(like.objective, Classes)) or like.decision.has_costs or like.settings.monotonic:
-        return smoothed_predictions(tree, amounts, like)
-    leaning = leaning_of(like.objective, tree.nodes, tree.summary, amounts)
-    labels = leaning.likeliest(like.decision.order(tree.values.shape[1]))
+        return smoothed_predictions(trees, amounts, like)
+    leaning = leaning_of(like.objective, nodes, summary, amounts)
+    labels = leaning.likeliest(like.decision.order(n_classes))
     return Predictions(np.empty((*labels.shape, 0)), labels, leaning)
 
 

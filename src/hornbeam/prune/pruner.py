@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from msgspec import structs
@@ -13,6 +13,7 @@ from hornbeam.data.column import plain
 from hornbeam.data.folds import Fold
 from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError, check_choice
+from hornbeam.grow.record import Trees
 from hornbeam.prune.held_out import RemoteRows
 from hornbeam.runtime.threads import ALONE, Team
 from hornbeam.tree.compact import compact
@@ -20,8 +21,14 @@ from hornbeam.tree.reach import held_nodes
 from hornbeam.tree.settings import Pruning, Settings
 from hornbeam.tree.tree import Tree
 
-# Grows a tree on each fold, and returns what the function makes of each tree and its test rows.
-Regrow = Callable[[list[Fold], Callable[[Tree, Sample], Any]], list[Any]]
+
+class FoldScorer(Protocol):
+    def __call__(self, trees: Tree | Trees, rows: Sample, roots: np.ndarray | None = None) -> Any:
+        """`roots` says which of several trees each test row belongs to."""
+
+
+# Grows a tree on each fold, and returns what the scorer makes of them: of one at a time, or of several, in order.
+Regrow = Callable[[list[Fold], FoldScorer], list[Any]]
 
 
 @dataclass(frozen=True)

@@ -18,12 +18,14 @@ def compact(tree: Tree, cut: np.ndarray, stand_ins: np.ndarray | None = None) ->
     return replace(tree, routes=routes, steering=tree.steering.renumbered(kept, stand_ins), **figures)
 
 
-def compact_routes(old: Routes, cut: np.ndarray, stand_ins: np.ndarray | None = None) -> tuple[Routes, np.ndarray]:
-    """Also returns each node's old number. Old nodes may stand in any order, so long as siblings are consecutive."""
+def compact_routes(
+    old: Routes, cut: np.ndarray, stand_ins: np.ndarray | None = None, n_roots: int = 1
+) -> tuple[Routes, np.ndarray]:
+    """Also returns each node's old number. After the roots, old nodes may stand in any order that keeps siblings."""
     old, new = Routes(*map(read_only, old)), Routes(*map(np.empty_like, old))
     kept = np.empty(len(old.nodes), np.intp)
     stand_ins = np.arange(len(kept)) if stand_ins is None else stand_ins
-    n_nodes, n_surrogates, n_items = _copy_kept(old, cut, stand_ins, new, kept)
+    n_nodes, n_surrogates, n_items = _copy_kept(old, cut, stand_ins, n_roots, new, kept)
     lengths = (n_nodes, n_nodes, n_surrogates, n_items, n_nodes)
     return Routes(*(a if n == len(a) else a[:n].copy() for a, n in zip(new, lengths, strict=True))), kept[:n_nodes]
 
@@ -55,11 +57,11 @@ def _copy_items(old: Routes, new: Routes, splits: np.ndarray, index: int, n_item
 
 @kernel
 def _copy_kept(
-    old: Routes, cut: np.ndarray, stand_ins: np.ndarray, new: Routes, kept: np.ndarray
+    old: Routes, cut: np.ndarray, stand_ins: np.ndarray, n_roots: int, new: Routes, kept: np.ndarray
 ) -> tuple[int, int, int]:
-    kept[0] = stand_ins[0]
-    new.nodes[0]["parent"] = -1
-    done, n_nodes, n_surrogates, n_items = 0, 1, 0, 0
+    for root in range(n_roots):
+        kept[root], new.nodes[root]["parent"] = stand_ins[root], -1
+    done, n_nodes, n_surrogates, n_items = 0, n_roots, 0, 0
     while done < n_nodes:
         source = kept[done]
         was, node = old.nodes[source], new.nodes[done]

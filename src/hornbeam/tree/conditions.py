@@ -263,7 +263,8 @@ class _BranchReader(_SplitReader):
             if grouping:
                 codes = codes | {feature: grouping.reaching(branch, unlisted > 0 or n_surrogates > 0)}
             condition = Condition(own_tests, missing, unlisted, fractional, gaps_arrive, feature in arrivals.unseen)
-            found.append((child, condition, Arrivals(codes, gapless, unseen)))
+            is_same = gapless is arrivals.gapless and unseen is arrivals.unseen and not grouping
+            found.append((child, condition, arrivals if is_same else Arrivals(codes, gapless, unseen)))
         return found
 
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from hornbeam.data.table import frozen_view
+from hornbeam.data.table import frozen_view, group_by
 from hornbeam.objectives.base.leaning import FilledCells, Leaning, filled_cells
 from hornbeam.objectives.base.objective import Objective, Summary
 from hornbeam.objectives.classes import Classes
 from hornbeam.runtime.jit import kernel
+from hornbeam.tree.sums import roots_of
 
 
 def estimate(
@@ -27,7 +28,7 @@ def smoothed_values(objective: Objective, nodes: np.ndarray, summary: Summary, a
         return _smoothed(objective, nodes, summary, amounts[0])[None]
     best = objective.best_values(summary.weight, summary.stats)
     found = np.empty((len(amounts), *best.shape))
-    _smooth(frozen_view(nodes), best, _pulls(objective, summary, amounts), found)
+    _smooth(frozen_view(nodes), best, _pulls(objective, nodes, summary, amounts), found)
     return found
 
 
@@ -35,7 +36,7 @@ def _smoothed(objective: Objective, nodes: np.ndarray, summary: Summary, amount:
     """In place, and no view, which a tree would copy: with many classes the values are half its memory."""
     values = objective.best_values(summary.weight, summary.stats)
     if amount or np.isnan(values[:, 0]).any():
-        _smooth(frozen_view(nodes), values, _pulls(objective, summary, [amount]), values[None])
+        _smooth(frozen_view(nodes), values, _pulls(objective, nodes, summary, [amount]), values[None])
     return values
 
 
@@ -44,26 +45,33 @@ def leaning_of(objective: Classes, nodes: np.ndarray, summary: Summary, amounts:
     class_mass, mass = objective.class_mass(summary.stats), objective.mass(summary.weight, summary.stats)
     filled = filled_cells(class_mass)
     order = np.argsort(filled.classes, kind="stable")
-    pulls = np.where(mass > 0, _pulls(objective, summary, amounts), 1.0)
+    pulls = np.where(mass > 0, _pulls(objective, nodes, summary, amounts), 1.0)
     return Leaning(
         nodes["parent"].astype(np.intp), pulls, class_mass, mass, FilledCells(*(each[order] for each in filled))
     )
 
 
-def _pulls(objective: Objective, summary: Summary, amounts: list[float]) -> np.ndarray:
+def _pulls(objective: Objective, nodes: np.ndarray, summary: Summary, amounts: list[float]) -> np.ndarray:
     """Amounts × nodes: how far each node's values move towards its parent's."""
-    added = np.array(amounts, np.float64)[:, None]
-    return added / (objective.rows_behind(summary) + np.where(added > 0, added, 1.0))
+    behind = objective.rows_behind(summary)
+    if objective.takes_exposure and -1 in nodes["parent"][1:2]:  # each of several trees has its own ordinary row
+        for _, own in group_by(roots_of(nodes)):
+            behind[own] = objective.rows_behind(summary.take(own))
+    added = np.array([[amount, amount or 1.0] for amount in amounts], np.float64)
+    return added[:, :1] / (behind + added[:, 1:])
 
 
 @kernel
 def _smooth(nodes: np.ndarray, best: np.ndarray, pulls: np.ndarray, tried: np.ndarray) -> None:
     for trial in range(len(pulls)):
         values = tried[trial]
-        for k in range(best.shape[1]):
-            values[0, k] = 0.0 if np.isnan(best[0, k]) else best[0, k]
-        for node in range(1, len(nodes)):
-            own, above, found, pull = best[node], values[nodes[node]["parent"]], values[node], pulls[trial, node]
+        for node in range(len(nodes)):
+            own, found, parent, pull = best[node], values[node], nodes[node]["parent"], pulls[trial, node]
+            if parent < 0:
+                for k in range(len(own)):
+                    found[k] = 0.0 if np.isnan(own[k]) else own[k]
+                continue
+            above = values[parent]
             if np.isnan(own[0]):
                 own = above
             for k in range(len(own)):

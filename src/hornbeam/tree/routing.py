@@ -15,6 +15,7 @@ from hornbeam.tree.sharing import branch_share
 # Rows that descend together, so that the processor overlaps their waits for memory.
 ROW_BLOCK = 8
 VISITS_A_CALL = 1 << 17
+ONE_ROOT = np.empty(0, np.intp)  # in place of each row's own
 SHORTCUT = np.dtype([("threshold", "f8"), ("feature", "u4"), ("first_child", "u4")])
 STEP = np.dtype([("threshold", "f8"), ("feature", "u4"), ("node", "u4")])
 LOOKUP = np.dtype([("start", "u4"), ("last", "u4")])
@@ -113,14 +114,19 @@ def node_branch(routes: Routes, node: int, X: np.ndarray, row: int) -> int:
     return decide(routes, node, X, row)[0]
 
 
-def visits(routes: Routes, depth: int, X: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Batches of (rows, nodes, shares): every node, inner ones too, that each row reaches."""
+def visits(
+    routes: Routes, depth: int, X: np.ndarray, roots: np.ndarray = ONE_ROOT
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Batches of (rows, nodes, shares): every node, inner ones too, that each row reaches from its entry in `roots`.
+
+    `depth` only sizes the batches.
+    """
     n_nodes = len(routes.nodes)
     room = n_nodes + min(len(X) * (depth + 1), VISITS_A_CALL + 4 * n_nodes)
     row = 0
     while row < len(X):
         rows, nodes, shares = np.empty(room, np.intp), np.empty(room, np.intp), np.empty(room)
-        row, count = _list_visits(routes, X, row, rows, nodes, shares)
+        row, count = _list_visits(routes, X, roots, row, rows, nodes, shares)
         yield rows[:count], nodes[:count], shares[:count]
 
 
@@ -302,13 +308,19 @@ def blend(
 
 @kernel
 def _list_visits(
-    routes: Routes, X: np.ndarray, first_row: int, rows: np.ndarray, reached: np.ndarray, shares: np.ndarray
+    routes: Routes,
+    X: np.ndarray,
+    roots: np.ndarray,
+    first_row: int,
+    rows: np.ndarray,
+    reached: np.ndarray,
+    shares: np.ndarray,
 ) -> tuple[int, int]:
     """List (row, node, share) from `first_row` on, while there is room. Returns the next row and the count."""
     count = 0
     row = first_row
     while row < X.shape[0] and count + len(routes.nodes) <= len(rows):
-        for _ in range(reach(routes, X, row, 0, reached[count:], shares[count:])):
+        for _ in range(reach(routes, X, row, roots[row] if len(roots) else 0, reached[count:], shares[count:])):
             rows[count] = row
             count += 1
         row += 1

@@ -42,6 +42,19 @@ def child_sums(nodes: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.bincount(nodes["parent"][1:], values[1:], len(nodes))
 
 
+def roots_of(nodes: np.ndarray) -> np.ndarray:
+    """Each node's root, where the nodes are those of several trees."""
+    roots = nodes["parent"].astype(np.intp)
+    _hand_down_roots(roots)
+    return roots
+
+
+@kernel
+def _hand_down_roots(above: np.ndarray) -> None:
+    for node in range(len(above)):
+        above[node] = node if above[node] < 0 else above[above[node]]
+
+
 @kernel
 def _sum_leaves(nodes: np.ndarray, values: np.ndarray, cut: np.ndarray, sums: np.ndarray) -> None:
     for node in range(len(nodes) - 1, -1, -1):

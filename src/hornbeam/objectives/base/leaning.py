@@ -67,7 +67,7 @@ def _lean(
     for trial in range(len(pulls)):
         for i in range(len(nodes)):
             node = nodes[i]
-            above = latest[parents[node]] if node else own[i]
+            above = latest[parents[node]] if parents[node] >= 0 else own[i]
             found[trial, i] = latest[node] = own[i] + pulls[trial, node] * (above - own[i])
 
 
@@ -86,8 +86,9 @@ def _find_likeliest(
         top, label = tops[trial], labels[trial]
         for i in range(len(cells.nodes)):
             _offer(cells.nodes[i], cells.classes[i], found[trial, i], ranks, top, label)
-        for node in range(1, len(parents)):
-            _offer(node, label[parents[node]], pulls[trial, node] * top[parents[node]], ranks, top, label)
+        for node in range(len(parents)):
+            if parents[node] >= 0:
+                _offer(node, label[parents[node]], pulls[trial, node] * top[parents[node]], ranks, top, label)
 
 
 @inlined

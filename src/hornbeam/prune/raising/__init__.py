@@ -6,7 +6,7 @@ from hornbeam.data.table import NO_WEIGHTS, Sample
 from hornbeam.grow.rescoring import rescored
 from hornbeam.prune.pruner import Evidence, Verdict
 from hornbeam.prune.raising.judging import TRIAL_BLOCK, judge_nodes
-from hornbeam.prune.raising.runs import NO_ROOM, NOTE, RUN, State
+from hornbeam.prune.raising.runs import NO_ROOM, NOTE, REAL, RUN, State
 from hornbeam.prune.upper_bound import Bound
 from hornbeam.runtime import jit, progress
 from hornbeam.tree.arrays import LINEAR, UNKNOWN
@@ -26,15 +26,16 @@ def prune_with_raising(tree: Tree, training: Sample, bound: Bound, evidence: Evi
     jit.expect(len(training) * tree.depth * UNCOMPILED_SECONDS_A_STEP)
     X, n_rows, n_nodes = training.table.matrix(), len(training), tree.n_nodes
     may_spread = _may_spread(tree, X)
-    labels, is_weighted = training.target.astype(np.uint16), may_spread or len(training.weights) > 0
+    labels, is_weighted = training.target.astype(np.uint16), len(may_spread) > 0 or len(training.weights) > 0
     counts, notes, stand_ins = tree.stats.copy(), np.zeros(n_nodes, NOTE), np.arange(n_nodes)
     notes["is_held"] = False if evidence.is_held is None else evidence.is_held
     runs, trial_counts = np.zeros((2, n_nodes), RUN), np.empty_like(counts)
+    whole_counts = np.empty_like(counts if len(may_spread) else counts[:0])
 
     def start(place: int, rows: np.ndarray, weights: np.ndarray) -> State:
         """All states share what is kept by node, since subtrees have no node in common."""
         stacks, count = np.empty((2, n_nodes + 1), np.int64), len(rows)
-        runs[0, place], stacks[0, :2] = (0, count, count, 0.0), (1, place)
+        runs[REAL, place], stacks[REAL, :2] = (0, count, count, 0.0), (1, place)
         arena = _with_room(rows, ROOM_A_ROW), _with_room(weights, ROOM_A_ROW)
         scratch = (
             np.empty(count, np.int32),
@@ -42,34 +43,34 @@ def prune_with_raising(tree: Tree, training: Sample, bound: Bound, evidence: Evi
             trial_counts,
             np.empty((2, TRIAL_BLOCK), np.uint32),
         )
-        return State(counts, notes, stand_ins, runs, stacks, labels, *arena, *scratch)
+        return State(counts, whole_counts, notes, stand_ins, runs, stacks, labels, may_spread, *arena, *scratch)
 
     def advance(state: State, one_step: bool = False) -> State:
-        while state.stacks[0, 0] and not team.stopping:
+        while state.stacks[REAL, 0] and not team.stopping:
             progress.report("pruning")
             steps = 1 if one_step else STEPS_A_CALL
-            if judge_nodes(tree.routes, X, bound, may_spread, shows_working, steps, state) == NO_ROOM:
+            if judge_nodes(tree.routes, X, bound, shows_working, steps, state) == NO_ROOM:
                 state = state._replace(rows=_with_room(state.rows, 2), weights=_with_room(state.weights, 2))
             elif one_step:
                 break
         return state
 
     def prune_apart(place: int) -> None:
-        run = runs[0, place].copy()
+        run = runs[REAL, place].copy()
         advance(start(place, state.rows[run["start"] : run["stop"]], state.weights[run["start"] : run["stop"]]))
-        runs[0, place] = run
+        runs[REAL, place] = run
 
     state = start(0, np.arange(n_rows, dtype=np.uint32), training.row_weights() if is_weighted else NO_WEIGHTS)
     top = n_rows
     top_nodes, subtrees = _top_nodes(tree) if n_rows >= ROWS_FOR_THREADS else ([], [])
     if top_nodes:
         for place in top_nodes:
-            runs["top"][0, place], state.stacks[0, :2] = top, (1, place)
+            runs["top"][REAL, place], state.stacks[REAL, :2] = top, (1, place)
             state = advance(state, one_step=True)
-            top = int(runs["top"][0, tree.children(place)[0]])
-        runs["top"][0] = top
+            top = int(runs["top"][REAL, tree.children(place)[0]])
+        runs["top"][REAL] = top
         team.map(prune_apart, subtrees)
-        state.stacks[0, : len(top_nodes) + 1] = len(top_nodes), *top_nodes
+        state.stacks[REAL, : len(top_nodes) + 1] = len(top_nodes), *top_nodes
     advance(state)
 
     details = {"as_branch": notes["as_branch"], "raised": notes["raised"]}
@@ -106,11 +107,16 @@ def _recounted(tree: Tree, counts: np.ndarray, stand_ins: np.ndarray) -> Tree:
     return rescored(tree.recounted(summary, tree.routes), is_changed, stand_ins)
 
 
-def _may_spread(tree: Tree, X: np.ndarray) -> bool:
-    """Whether some row could go down every branch: for a gap, a category that a split lacks, or ∞ − ∞ in a sum."""
+def _may_spread(tree: Tree, X: np.ndarray) -> np.ndarray:
+    """By row, whether it could go down every branch: for a gap, a category that a split lacks, or ∞ − ∞ in a sum.
+
+    It is empty if none could.
+    """
     if not has_fractional_splits(tree):
-        return False
+        return np.empty(0, bool)
     splits, n_categories = tree.routes.splits, np.array([len(feature.categories) for feature in tree.schema.features])
     lacks_some = (splits["others"] == UNKNOWN) & (splits["n_items"] < n_categories[splits["feature"]])
-    has_unknowns = ((splits["kind"] == LINEAR) | lacks_some).any()
-    return bool(has_unknowns) or any(np.isnan(X[:, j]).any() for j in tree.used_features)
+    found = np.full(len(X), ((splits["kind"] == LINEAR) | lacks_some).any())
+    for j in tree.used_features:
+        found |= np.isnan(X[:, j])
+    return found if found.any() else found[:0]

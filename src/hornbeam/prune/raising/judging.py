@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from hornbeam.objectives.base.criterion import add, clear, copy, weight_at
-from hornbeam.prune.raising.runs import NO_ROOM, State, count_classes, divide_run
+from hornbeam.objectives.base.criterion import copy, weight_at
+from hornbeam.prune.raising.runs import NO_ROOM, REAL, TRIAL, State, add_classes, count_family, count_leaf, divide_run
 from hornbeam.prune.upper_bound import Bound, estimated_errors
 from hornbeam.runtime.jit import inlined, kernel
 from hornbeam.tree.arrays import TIE, Routes
@@ -17,11 +17,9 @@ TRIAL_BLOCK = 16  # rows that descend together, so that the processor overlaps t
 
 
 @kernel
-def judge_nodes(
-    routes: Routes, X: np.ndarray, bound: Bound, may_spread: bool, shows_working: bool, max_steps: int, state: State
-) -> int:
+def judge_nodes(routes: Routes, X: np.ndarray, bound: Bound, shows_working: bool, max_steps: int, state: State) -> int:
     """Judge each node after its children. It can stop, and go on in the next call. Returns NO_ROOM or 0."""
-    stack, runs = state.stacks[0], state.runs[0]
+    stack, runs = state.stacks[REAL], state.runs[REAL]
     steps = 0
     while stack[0] and steps < max_steps:
         place = stack[stack[0]]
@@ -29,11 +27,11 @@ def judge_nodes(
         note, first = state.notes[node], routes.nodes[node]["first_child"]
         n_children = 0 if note["cut"] else routes.nodes[node]["n_children"]
         if not note["is_divided"]:
-            if n_children and divide_run(routes, X, node, place, runs, state) == NO_ROOM:
+            if n_children and divide_run(routes, X, node, place, REAL, state) == NO_ROOM:
                 return NO_ROOM
             steps += run["stop"] - run["start"]
             if n_children == 0:
-                count_classes(run, state, state.counts[node])
+                count_leaf(run, node, state)
                 note["cost"] = estimated_errors(state.counts[node], bound)
             note["is_divided"] = n_children > 0
             stack[0] -= n_children == 0
@@ -41,19 +39,18 @@ def judge_nodes(
                 _push(stack, child)
             continue
         as_subtree, largest = 0.0, first
-        clear(state.counts[node])
+        count_family(node, state.stand_ins[first : first + n_children], state)
         for child in range(first, first + n_children):
-            add(state.counts[state.stand_ins[child]], 1.0, state.counts[node])
             as_subtree += state.notes[state.stand_ins[child]]["cost"]
             if runs[child]["weight"] >= runs[largest]["weight"] * (1 - TIE):
                 largest = child
         as_leaf = estimated_errors(state.counts[node], bound)
         as_branch, trial_steps = as_leaf, 0
         if _is_split(routes, state, state.stand_ins[largest]) and not note["is_held"]:
-            if may_spread:
-                as_branch, trial_steps = _try_all_rows(routes, X, bound, place, largest, state)
+            limit = math.inf if shows_working else as_subtree + SLACK
+            if len(state.may_spread):
+                as_branch, trial_steps = _try_with_spread(routes, X, bound, place, largest, limit, state)
             else:
-                limit = math.inf if shows_working else as_subtree + SLACK
                 as_branch, trial_steps = _try_other_rows(routes, X, bound, place, largest, limit, state)
         if trial_steps == NO_ROOM:
             return NO_ROOM
@@ -72,31 +69,50 @@ def judge_nodes(
 
 
 @inlined
-def _try_all_rows(
-    routes: Routes, X: np.ndarray, bound: Bound, place: int, largest: int, state: State
+def _try_with_spread(
+    routes: Routes, X: np.ndarray, bound: Bound, place: int, largest: int, limit: float, state: State
 ) -> tuple[float, int]:
-    """The estimated errors of a node's largest branch if it took all the node's rows, and the steps that this took."""
-    stack, runs = state.stacks[1], state.runs[1]
-    runs[largest] = state.runs[0, place]
-    errors, steps = 0.0, 0
+    """The estimated errors of a node's largest branch if it took all the node's rows, and the steps that this took.
+
+    The other rows change the shares of the branch's own spread rows, so those are sent again too. The trial ends once
+    the errors pass `limit`.
+    """
+    stack, runs, whole = state.stacks[TRIAL], state.runs[TRIAL], state.runs[REAL, place]
+    errors, steps = 0.0, whole["stop"] - whole["start"]
+    if whole["top"] + steps > len(state.rows):
+        return 0.0, NO_ROOM
+    _gather_moving(routes, X, place, largest, state)
     stack[0] = 0
     _push(stack, largest)
-    while stack[0]:
+    while stack[0] and errors <= limit:
         at = stack[stack[0]]
         stack[0] -= 1
         node, run = state.stand_ins[at], runs[at]
-        steps += run["stop"] - run["start"]
+        steps += 1 + run["stop"] - run["start"]
         if not _is_split(routes, state, node):
-            count_classes(run, state, state.trial_counts[node])
+            copy(state.whole_counts[node], state.trial_counts[node])
+            add_classes(run, state, state.trial_counts[node])
             errors += estimated_errors(state.trial_counts[node], bound)
             continue
-        if divide_run(routes, X, node, at, runs, state) == NO_ROOM:
+        if divide_run(routes, X, node, at, TRIAL, state) == NO_ROOM:
             return 0.0, NO_ROOM
         first = routes.nodes[node]["first_child"]
         for child in range(first, first + routes.nodes[node]["n_children"]):
-            if runs[child]["stop"] > runs[child]["start"]:
+            if runs[child]["weight"] > 0 or runs[child]["stop"] > runs[child]["start"]:
                 _push(stack, child)
     return errors, steps
+
+
+@inlined
+def _gather_moving(routes: Routes, X: np.ndarray, place: int, largest: int, state: State) -> None:
+    """Start the trial's run with all of the node's rows but those that are whole and in the largest branch already."""
+    node, whole, run = state.stand_ins[place], state.runs[REAL, place], state.runs[TRIAL, largest]
+    own, stop = largest - routes.nodes[node]["first_child"], whole["top"]
+    for at in range(whole["start"], whole["stop"]):
+        row = state.rows[at]
+        state.rows[stop], state.weights[stop] = row, state.weights[at]
+        stop += int(state.may_spread[row] or node_branch(routes, node, X, row) != own)
+    run["start"], run["stop"], run["top"] = whole["top"], stop, stop
 
 
 @inlined
@@ -105,10 +121,10 @@ def _try_other_rows(
 ) -> tuple[float, int]:
     """The same, where no row is fractional. The branch's own rows end where they did, so only the others are sent.
 
-    No row lowers a leaf's estimate, so the trial ends once the errors pass `limit`.
+    No row lowers a leaf's estimate, so the errors pass `limit` sooner.
     """
-    whole, own, top = state.runs[0, place], state.runs[0, largest], state.stand_ins[largest]
-    changed, errors, steps = state.stacks[1], state.notes[top]["cost"], 0
+    whole, own, top = state.runs[REAL, place], state.runs[REAL, largest], state.stand_ins[largest]
+    changed, errors, steps = state.stacks[TRIAL], state.notes[top]["cost"], 0
     changed[0] = 0
     for first, stop in ((whole["start"], own["start"]), (own["stop"], whole["stop"])):
         while first < stop and errors <= limit:
@@ -149,7 +165,7 @@ def _add_to_leaf(leaf: int, place: int, bound: Bound, state: State) -> float:
     if not note["is_changed"]:
         note["is_changed"], note["trial_cost"] = True, note["cost"]
         copy(state.counts[leaf], counts)
-        _push(state.stacks[1], leaf)
+        _push(state.stacks[TRIAL], leaf)
     counts[state.labels[state.rows[place]]] += weight_at(state.weights, place)
     before, note["trial_cost"] = note["trial_cost"], estimated_errors(counts, bound)
     return note["trial_cost"] - before

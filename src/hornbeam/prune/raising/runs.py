@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.objectives.base.criterion import clear, copy, weight_at
+from hornbeam.objectives.base.criterion import add, clear, copy, weight_at
 from hornbeam.runtime.jit import inlined, jitable
 from hornbeam.tree.arrays import Routes
 from hornbeam.tree.refit import route_run
 from hornbeam.tree.sharing import lay_out, share_out
 
 NO_ROOM = -1
+REAL, TRIAL = np.int64(0), np.int64(1)  # the lines of `runs` and `stacks`
 
 # `weight` is of the rows that the parent's split decides; the arena is free from `top` on.
 RUN = np.dtype([("start", "i8"), ("stop", "i8"), ("top", "i8"), ("weight", "f8")])
@@ -25,6 +26,7 @@ NOTE = np.dtype(
         ("as_branch", "f8"),
         ("cost", "f8"),  # of what it has become
         ("trial_cost", "f8"),
+        ("whole_weight", "f8"),  # of its rows that are never spread
         ("is_divided", "?"),
         ("is_changed", "?"),  # by the trial under way
         ("is_held", "?"),
@@ -37,11 +39,13 @@ NOTE = np.dtype(
 
 class State(NamedTuple):
     counts: np.ndarray
+    whole_counts: np.ndarray  # of the rows that are never spread; empty if none ever is
     notes: np.ndarray  # NOTE
     stand_ins: np.ndarray  # the node that now stands in each node's place
-    runs: np.ndarray  # 2 × places of RUN: the real ones, and those of a trial
-    stacks: np.ndarray  # 2 × places, likewise; a stack's first entry is its height
+    runs: np.ndarray  # 2 × places of RUN
+    stacks: np.ndarray  # 2 × places; a stack's first entry is its height
     labels: np.ndarray  # by row of the sample
+    may_spread: np.ndarray  # likewise, or empty if no row may
     rows: np.ndarray  # the arena
     weights: np.ndarray  # beside it; empty if every row counts once and none can be spread
     branches: np.ndarray  # scratch, by row of a run
@@ -51,13 +55,16 @@ class State(NamedTuple):
 
 
 @jitable
-def divide_run(routes: Routes, X: np.ndarray, node: int, place: int, runs: np.ndarray, state: State) -> int:
+def divide_run(routes: Routes, X: np.ndarray, node: int, place: int, line: int, state: State) -> int:
     """Give each of the node's children its run. Returns NO_ROOM, with the node's own run untouched, or 0."""
+    runs = state.runs[line]
     run, first = runs[place], routes.nodes[node]["first_child"]
     family = runs[first : first + routes.nodes[node]["n_children"]]
     rows, weights = state.rows[run["start"] : run["stop"]], state.weights[run["start"] : run["stop"]]
     branches = state.branches[: len(rows)]
     n_spread = route_run(routes, X, node, rows, weights, branches, family)
+    for i in range(len(family) if line == TRIAL else 0):  # which leaves the children's whole rows where they are
+        family[i]["weight"] += state.notes[state.stand_ins[first + i]]["whole_weight"]
     top = lay_out(family, n_spread, run["top"])
     if top > len(state.rows):
         return NO_ROOM
@@ -75,7 +82,35 @@ def divide_run(routes: Routes, X: np.ndarray, node: int, place: int, runs: np.nd
 
 
 @inlined
-def count_classes(run: Any, state: State, counts: np.ndarray) -> None:
-    clear(counts)
+def add_classes(run: Any, state: State, counts: np.ndarray) -> None:
     for place in range(run["start"], run["stop"]):
         counts[state.labels[state.rows[place]]] += weight_at(state.weights, place)
+
+
+@inlined
+def count_leaf(run: Any, node: int, state: State) -> None:
+    clear(state.counts[node])
+    add_classes(run, state, state.counts[node])
+    if len(state.may_spread):
+        clear(state.whole_counts[node])
+        total = 0.0
+        for place in range(run["start"], run["stop"]):
+            weight = 0.0 if state.may_spread[state.rows[place]] else state.weights[place]
+            state.whole_counts[node, state.labels[state.rows[place]]] += weight
+            total += weight
+        state.notes[node]["whole_weight"] = total
+
+
+@inlined
+def count_family(node: int, children: np.ndarray, state: State) -> None:
+    """An inner node's counts, from those of the nodes that stand in its children's places."""
+    clear(state.counts[node])
+    for child in children:
+        add(state.counts[child], 1.0, state.counts[node])
+    if len(state.may_spread):
+        clear(state.whole_counts[node])
+        total = 0.0
+        for child in children:
+            add(state.whole_counts[child], 1.0, state.whole_counts[node])
+            total += state.notes[child]["whole_weight"]
+        state.notes[node]["whole_weight"] = total
