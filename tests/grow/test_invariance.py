@@ -94,6 +94,7 @@ def test_threads_and_halved_batches(learner, monkeypatch):
     alone = learner.learn(X, y)
     monkeypatch.setattr(growth, "BATCH_CELLS", 900)
     monkeypatch.setattr(growth, "SHARED_CELLS", 200)
+    monkeypatch.setattr(growth, "APART_CELLS", 300)
     monkeypatch.setattr(in_memory, "CELLS_FOR_THREADS", 0)
     for learner.n_jobs in (1, 2, 5):
         tree = learner.learn(X, y)

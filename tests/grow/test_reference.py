@@ -102,6 +102,7 @@ def test_histograms_halved_batches_and_threads(name, missing, monkeypatch):
     """Above 1,000 rows the tied numbers are coded, while the dates, of which there are more, stay sorted."""
     monkeypatch.setattr(growth, "BATCH_CELLS", 600)
     monkeypatch.setattr(growth, "SHARED_CELLS", 100)
+    monkeypatch.setattr(growth, "APART_CELLS", 300)
     monkeypatch.setattr(in_memory, "CELLS_FOR_THREADS", 0)
     for seed in range(max(N_SEEDS // 12, 1)):
         limit = {"max_leaf_nodes": 12} if (seed + len(name)) % 3 == 0 else {"max_depth": 3, "min_samples_split": 100}

@@ -15,6 +15,7 @@ from hornbeam.grow.level import LevelRows
 from hornbeam.grow.parameters import FRACTIONAL, LEARNED
 from hornbeam.objectives.base.criterion import FLAG_BITS, GAP, NEW_VALUE, copy
 from hornbeam.runtime.jit import inlined, jitable, kernel
+from hornbeam.runtime.threads import Team
 from hornbeam.tree.arrays import EVERY_BRANCH, TIE, UNKNOWN
 from hornbeam.tree.sharing import count_known, heaviest_child, lay_out, share_out
 
@@ -137,7 +138,7 @@ def divide_entries(
 def divide_in_two(entries: np.ndarray, moves: np.ndarray, first: np.ndarray, second: np.ndarray) -> None:
     """Write each entry to both sides and advance only its own, since a branch here would be a coin toss.
 
-    Each side needs room for one entry more than it gets. `first` may be `entries` itself.
+    Each side needs room for one entry more than it gets. Either may be `entries` itself.
     """
     common_flags = NEW_VALUE
     for i in range(len(entries)):
@@ -180,17 +181,29 @@ def _divide_in_many(
                 last_value[child] = value
 
 
+def share_entries(
+    entries: np.ndarray,
+    info: np.ndarray,
+    moves: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    start: int,
+    team: Team,
+) -> None:
+    """Divide one node's sorted columns between two arrays, from `start` on in the first. Either may be `entries`."""
+    team.over(len(info), lambda span: _share_entries(entries, info, span, moves, first, second, start))
+
+
 @kernel
-def keep_entries(
+def _share_entries(
     entries: np.ndarray,
     info: np.ndarray,
     features: tuple[int, int],
     moves: np.ndarray,
-    kept: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
     start: int,
-    spare: np.ndarray,
 ) -> None:
-    """The sorted columns of the rows whose move is TO_FIRST. This is how folds and open nodes share one sort."""
     for feature in range(features[0], features[1]):
         if info[feature]["slot"] == SORTED:
-            divide_in_two(entries[feature], moves, kept[feature, start:], spare)
+            divide_in_two(entries[feature, : len(moves)], moves, first[feature, start:], second[feature])

@@ -15,7 +15,7 @@ from hornbeam.grow.best_first import BestSplits
 from hornbeam.grow.choose import Tests, choose
 from hornbeam.grow.columns.histograms import Workspace, new_workspace
 from hornbeam.grow.columns.prepare import Columns, neighbour_values
-from hornbeam.grow.divide import count_children, divide_entries, divide_rows
+from hornbeam.grow.divide import count_children, divide_entries, divide_rows, share_entries
 from hornbeam.grow.draws import hand_down_seeds, search_drawn
 from hornbeam.grow.level import MAX_NODES, TEST, Level, LevelRows, Origin, describe_level
 from hornbeam.grow.oblique.improve import ObliqueSearch
@@ -37,6 +37,8 @@ from hornbeam.tree.settings import Settings
 # A batch with more cells than this is halved and grown depth first, which keeps it in the cache and bounds the
 # memory that fractional rows take.
 BATCH_CELLS = 1 << 20
+# Two children that share the rows of a larger node than this each get a batch.
+APART_CELLS = 1 << 18
 # Less work than this is not worth handing to another thread.
 SHARED_CELLS = 1 << 16
 
@@ -111,9 +113,9 @@ class Growth:
         self.stack = [self._describe(nodes, stats, self._new_rows(start.rows, start.weights, start.entries))]
 
     def run(self, team: Team) -> None:
-        while self.stack and (self.by_levels or self._is_lopsided(self.stack[0], team)):
+        while self.stack and (self.by_levels or self._is_lopsided(self.stack[-1], team)):
             batch = self.stack.pop()
-            self.stack = self._step(batch, team if batch.n_open * self.cells_a_row > SHARED_CELLS else ALONE)
+            self.stack += self._step(batch, team if batch.n_open * self.cells_a_row > SHARED_CELLS else ALONE)
         team.drain(lambda batch: self._halve(batch, team) or self._step(batch, ALONE), self.stack)
         self.record.find_neighbours(self._neighbour_values)
 
@@ -161,8 +163,8 @@ class Growth:
         if found is not None and n_children:
             children, first_child = self._divide(batch, n_children, team)
             self.record.add_splits(batch.level.nodes, found, first_child)
-            if children.n_open:
-                return [children]
+            if children:
+                return children
         if self.done is not None:
             self.done += batch.share
             progress.report("growing", self.done)
@@ -197,14 +199,16 @@ class Growth:
             ALONE, lambda _, space, __: adopt_surrogates(level, columns, allowed, sides, candidates, space, found)
         )
 
-    def _divide(self, batch: Batch, n_children: int, team: Team) -> tuple[Batch, int]:
+    def _divide(self, batch: Batch, n_children: int, team: Team) -> tuple[list[Batch], int]:
+        """The batches of children that may be split, and the first child's number."""
         parents, old = batch.level.nodes, batch.level.rows
         nodes, stats, first_child = self.record.new_nodes(n_children)
         n_places, n_spread = count_children(parents, old.branch, old.weight, self.parameters.missing, nodes)
         if self.setup.settings.max_features:
             hand_down_seeds(parents, nodes)
+        go_apart = n_spread > 0 and n_children == 2 and self._is_large_and_alone(batch)
         if n_spread:
-            entries = np.empty((self.n_features, n_places * self.has_entries), np.uint32)
+            entries = np.empty((self.n_features, n_places * (self.has_entries and not go_apart)), np.uint32)
             rows = self._new_rows(np.empty(n_places, np.uint32), np.empty(n_places), entries)
         else:
             rows = LevelRows(batch.spare_row, batch.spare_weight, old.target, old.exposure, old.branch, old.entries)
@@ -212,6 +216,8 @@ class Growth:
         children = self._describe(nodes, stats, rows, None if n_spread else batch, batch.share)
         if self.best_splits:
             self.best_splits.close_hopeless(nodes)
+        if go_apart:
+            return self._apart(batch, children, team), first_child
 
         def divide_span(span: tuple[int, int]) -> None:
             spare = np.empty((n_places if n_spread else batch.largest) + 1, np.uint32)
@@ -220,7 +226,28 @@ class Growth:
 
         if children.n_open and self.has_entries:
             team.over(self.n_features, divide_span)
-        return children, first_child
+        return [children] if children.n_open else [], first_child
+
+    def _is_large_and_alone(self, batch: Batch) -> bool:
+        nodes, is_large = batch.level.nodes, batch.n_open * self.cells_a_row > APART_CELLS
+        return is_large and len(nodes) == 1 and nodes[0]["start"] == 0 and self.has_entries and not self.by_levels
+
+    def _apart(self, parent: Batch, both: Batch, team: Team) -> list[Batch]:
+        """A batch for each of two children that share rows. The larger keeps its parent's entries, and waits."""
+        (nodes, stats, sums, rows), old, batches = both.level, parent.level.rows.entries, []
+        sizes = (nodes["stop"] - nodes["start"]).tolist()
+        larger, new = int(sizes[1] > sizes[0]), np.empty((self.n_features, min(sizes) + 1), np.uint32)
+        entries = (new, old) if larger else (old, new)
+        share_entries(old, self.columns.info, parent.moves[: parent.n_open], *entries, 0, team)
+        for side in (larger, 1 - larger):
+            node, one, size = nodes[side], slice(side, side + 1), sizes[side]
+            run, node["start"], node["stop"] = slice(node["start"], node["stop"]), 0, size
+            own = LevelRows(*(each[run] for each in rows[:-1]), entries[side])
+            level = Level(nodes[one], stats[one], sums[one], own)
+            spares = both.spare_row[run], both.spare_weight[run], both.moves[run]
+            if node["is_open"]:
+                batches.append(Batch(level, *spares, size, size, both.share * size / both.n_open))
+        return batches
 
     def _describe(
         self, nodes: np.ndarray, stats: np.ndarray, rows: LevelRows, before: Batch | None = None, share: float = 1.0

@@ -8,7 +8,7 @@ from hornbeam.data.identifiers import near_unique
 from hornbeam.data.table import Sample
 from hornbeam.grow.best_first import BestSplits
 from hornbeam.grow.columns.prepare import prepare_columns
-from hornbeam.grow.divide import TO_FIRST, keep_entries
+from hornbeam.grow.divide import TO_FIRST, share_entries
 from hornbeam.grow.growth import Growth, Setup, Start
 from hornbeam.grow.merging.in_levels import MergingGrowth
 from hornbeam.grow.oblique.improve import ObliqueSearch
@@ -49,9 +49,7 @@ class SortedTable:
     def _keep(self, rows: np.ndarray, kept: np.ndarray, start: int, team: Team) -> None:
         moves, info = np.zeros(len(self.setup.sample), np.uint32), self.setup.columns.info
         moves[rows] = np.arange(len(rows), dtype=np.uint32) << FLAG_BITS | TO_FIRST
-        team.over(
-            len(kept), lambda span: keep_entries(self._entries, info, span, moves, kept, start, np.empty(1, np.uint32))
-        )
+        share_entries(self._entries, info, moves, kept, np.empty((len(info), 1), np.uint32), start, team)
 
 
 def shared_table(sample: Sample, settings: Settings, objective: Objective, team: Team) -> SortedTable | StoredTable:
