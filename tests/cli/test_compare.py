@@ -1,13 +1,13 @@
 import shlex
 
 import pytest
+from click.testing import CliRunner
 from support.tables import random_table
 from support.trees import assert_same_tree
-from typer.testing import CliRunner
 
 import hornbeam as hb
 from hornbeam.cli import app
-from hornbeam.cli.compare import fit_command
+from hornbeam.cli.compare_command import fit_command
 from hornbeam.validate.comparing.configurations import configurations_for
 
 

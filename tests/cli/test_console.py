@@ -8,7 +8,6 @@ from contextlib import suppress
 import psutil
 import pytest
 from support.command import COMMAND, TABLES, finish, run, start
-from typer.main import get_command
 
 import hornbeam as hb
 from benchmarks.reading import loans
@@ -33,7 +32,7 @@ def test_remarks_escape_control_codes(capsys):
 
 def test_version_and_help():
     assert run("--version").stdout == f"hornbeam {hb.__version__}\n"
-    for name in get_command(app).commands:
+    for name in app.commands:
         assert "Examples:" in run(name, "--help").stdout
 
 
@@ -48,9 +47,9 @@ def test_a_small_table_needs_no_compiler_in_any_locale(tmp_path):
 def test_compiling_is_announced_once_without_a_terminal():
     code = """if True:
         from hornbeam.runtime import progress
-        from hornbeam.cli.console import working
+        from hornbeam.cli.console import progress_bar
         for job in "ab":
-            with working(job):
+            with progress_bar(job):
                 progress.report(progress.COMPILING)
                 progress.report("growing", 0.5)
     """

@@ -15,7 +15,7 @@ from support.command import refusal, run
 from support.partitioned import assert_same_tree
 
 import hornbeam as hb
-from hornbeam.cli.distributed import ClusterOptions
+from hornbeam.cli.options.distributed import ClusterOptions
 from hornbeam.files import pieces
 from hornbeam.tree.settings import REGRESSION_CRITERIA
 
@@ -166,8 +166,7 @@ def test_compare_prints_a_command_with_the_criterion_and_exposure(options):
 
 
 @pytest.mark.parametrize("command", ["fit", "compare"])
-def test_the_help_lists_every_criterion(command, monkeypatch):
-    monkeypatch.setattr("typer.rich_utils.MAX_WIDTH", 300)
+def test_the_help_lists_every_criterion(command):
     assert all(name in run(command, "--help").stdout for name in REGRESSION_CRITERIA)
 
 

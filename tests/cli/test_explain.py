@@ -2,9 +2,9 @@ import re
 
 import polars as pl
 import pytest
+from click.testing import CliRunner
 from rich.cells import cell_len
 from support.command import run
-from typer.testing import CliRunner
 
 import hornbeam as hb
 from hornbeam.algorithms import ID3, CARTRegression
@@ -74,7 +74,7 @@ def test_mistakes_are_named(explain, options, message):
 
 @pytest.mark.parametrize("table", ["watermelon3", "penguins", "regression"])
 def test_a_rows_largest_contributions(table, tmp_path, monkeypatch):
-    monkeypatch.setattr("hornbeam.cli.explain.MOST_CONTRIBUTIONS", 2)
+    monkeypatch.setattr("hornbeam.cli.explain_command.MOST_CONTRIBUTIONS", 2)
     X, y = hb.datasets.load(table)
     model = (hb.CARTRegressor if table == "regression" else hb.CARTClassifier)(prune=None, max_depth=3).fit(X, y)
     hb.save(model, tmp_path / "model.json")

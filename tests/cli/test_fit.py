@@ -12,7 +12,7 @@ from support.trees import assert_same_tree
 import hornbeam as hb
 from hornbeam import algorithms
 from hornbeam.cli.new_tree import print_tree
-from hornbeam.cli.recipe import GrowthOptions, PruningOptions
+from hornbeam.cli.options.learning import GrowthOptions, PruningOptions
 from hornbeam.prune import PRUNERS
 
 PENGUINS = [TABLES / "penguins.csv", "-t", "species"]
@@ -123,7 +123,6 @@ def test_every_parameter_has_an_option():
         (PENGUINS, "--alpha 0.1 --rule 1se", "--rule does not apply with --alpha"),
         (PENGUINS, "-a c45 --validation other.csv", "--validation does not apply to --prune ebp"),
         (PENGUINS, "--cv 5 --validation other.csv", "--cv does not apply with --validation"),
-        (PENGUINS, "--validation-sheet 2", "without --validation"),
         (PENGUINS, "--class-weight Adelei=2", "Did you mean 'Adelie'"),
         (PENGUINS, "--class-weight Adelie", "CLASS=NUMBER"),
         (PENGUINS, "--task regress", "needs numbers"),

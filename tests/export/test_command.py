@@ -3,8 +3,8 @@ from xml.etree import ElementTree
 import duckdb
 import polars as pl
 import pytest
+from click.testing import CliRunner
 from polars.testing import assert_frame_equal
-from typer.testing import CliRunner
 
 import hornbeam as hb
 from benchmarks import exporting

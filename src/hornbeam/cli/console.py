@@ -28,13 +28,17 @@ def note(*lines: str) -> None:
             print(printable(line), file=sys.stderr, flush=True)
 
 
+def note_written(file: object) -> None:
+    note(tr("Wrote {file}.", file=file))
+
+
 def print_table(header: Sequence[object], rows: Iterable[Sequence[object]], *, left: Sequence[int] = (0,)) -> None:
     """Cells show as text, never as markup, and are never cut short. Columns not in `left` align to the right."""
     say(table_text(header, rows, left, Console(width=NEVER_WRAP)))
 
 
 @contextmanager
-def working(job: str, ends_cleanly: bool = False) -> Iterator[None]:
+def progress_bar(job: str, ends_cleanly: bool = False) -> Iterator[None]:
     """Long work: a terminal shows a bar, compiling is announced, and Ctrl-C acts at once. Write files outside it.
 
     With `ends_cleanly`, Ctrl-C unwinds as usual, for work that has processes or drafts to clear away.

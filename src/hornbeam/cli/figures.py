@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
-import typer
 
 from hornbeam.cli.console import print_table
+from hornbeam.cli.options.shared import Output
 from hornbeam.data.wording import category_text, estimate_text, rows_text, with_commas, with_semicolons
 from hornbeam.explain.frames import Columns, heading
 from hornbeam.files import check_output
@@ -29,12 +29,7 @@ WEIGHTS_TAKEN = {
     ),
 }
 
-DocumentFile = Annotated[
-    str | None,
-    typer.Option(
-        "--output", "-o", metavar="FILE", help="Save it all, as a workbook (.xlsx) or an offline page (.html)."
-    ),
-]
+DocumentFile = Annotated[Output, "Save it all, as a workbook (.xlsx) or an offline page (.html)."]
 
 
 def check_document(output: str | None, *inputs: str | Path | None) -> None:

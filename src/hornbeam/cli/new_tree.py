@@ -4,10 +4,12 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from hornbeam.algorithms import ALGORITHMS
 from hornbeam.cli.console import note, say
+from hornbeam.cli.options.input_files import (
+    NOT_MODELS,
+)
+from hornbeam.cli.options.shared import Output
 from hornbeam.data.wording import count_text
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.text import to_text
@@ -15,17 +17,14 @@ from hornbeam.files import check_output
 from hornbeam.language import tr
 from hornbeam.tree.tree import Tree
 
-NOT_MODELS = (".svg", ".png", ".html", ".csv", ".tsv", ".gz", ".xlsx", ".parquet", ".arff")
 MOST_LINES_IN_A_TERMINAL = 100
 
-ModelOutput = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the tree here, as JSON.")
-]
+ModelOutput = Annotated[Output, "Save the tree here, such as model.json."]
 
 
-def check_model_output(output: Path | None, *inputs: str | Path | None) -> None:
+def check_model_output(output: str | None, *inputs: str | Path | None) -> None:
     check_output(output, *inputs)
-    if output and (str(output) == "-" or output.suffix.lower() in NOT_MODELS):
+    if output and (output == "-" or Path(output).suffix.lower() in NOT_MODELS):
         raise HornbeamError(
             "-o names the model file, such as model.json. `hornbeam show` and `predict` write the rest."
         )
@@ -43,7 +42,7 @@ def print_tree(tree: Tree) -> None:
     say(size + shown * (depth < tree.depth))
 
 
-def note_where_saved(output: Path | None) -> None:
+def note_where_saved(output: str | None) -> None:
     note(
         tr(
             "Saved the tree to {file}." if output else "The tree was not saved. To keep it, add -o model.json.",

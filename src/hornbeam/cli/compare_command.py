@@ -4,13 +4,23 @@ import shlex
 from dataclasses import asdict
 from typing import Annotated, Any, Literal
 
-import typer
-
-from hornbeam.cli.arguments import DataFile, FileOptions, flag
-from hornbeam.cli.console import note, say, working
+from hornbeam.cli.console import note, progress_bar, say
 from hornbeam.cli.figures import print_columns, weight_kind_notes
-from hornbeam.cli.recipe import Costs, Event, KindOfWeight, decision_parameters
-from hornbeam.cli.targets import TargetOptions
+from hornbeam.cli.options.declaring import Option, flag
+from hornbeam.cli.options.input_files import (
+    DataFile,
+    FileOptions,
+)
+from hornbeam.cli.options.learning import (
+    Costs,
+    Event,
+)
+from hornbeam.cli.options.recipe import decision_parameters
+from hornbeam.cli.options.shared import Seed, Threads
+from hornbeam.cli.options.targets import (
+    KindOfWeight,
+    TargetOptions,
+)
 from hornbeam.data.wording import printable
 from hornbeam.explain.frames import as_frame, english_heading
 from hornbeam.files.training import read_training
@@ -35,22 +45,21 @@ def compare(
     goal: TargetOptions,
     reading: FileOptions,
     criterion: Annotated[
-        RegressionCriterionName | None, typer.Option(help="Regress, and judge the learners, by this loss.")
+        RegressionCriterionName | None,
+        Option(f"Regress, and judge the learners, by this loss: {', '.join(REGRESSION_CRITERIA)}.", "NAME"),
     ] = None,
     scoring: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Judge by a scikit-learn scorer, such as roc_auc or accuracy.")
+        str | None, Option("Judge by a scikit-learn scorer, such as roc_auc or accuracy.", "NAME")
     ] = None,
+    cv: Annotated[int | None, Option("The folds. Default: 10, or 5 above 10,000 rows.", "N", min=2)] = None,
     event: Event = None,
     costs: Costs = None,
     weight_kind: KindOfWeight = None,
-    cv: Annotated[int | None, typer.Option(min=2, metavar="N", help="Folds: 10, or 5 above 10,000 rows.")] = None,
-    n_jobs: Annotated[int | None, typer.Option(metavar="N", help="Threads; all cores by default.")] = None,
-    random_state: Annotated[
-        int, typer.Option("--random-state", "--seed", min=0, metavar="N", help="Seeds the folds and the learners.")
-    ] = 0,
+    n_jobs: Threads = None,
+    random_state: Seed = 0,
 ) -> None:
     """Cross-validate the learners and pruners that suit a table, and mark the smallest tree that is about the best."""
-    with working("Comparing"):
+    with progress_bar("Comparing"):
         rows = read_training(goal.of(file, reading), task=goal.task, criterion=criterion, keep=goal.keep or ())
         decision = decision_parameters(event, costs, rows)
         folded = prepare_folds(rows, cv, random_state, scoring=scoring, weight_kind=weight_kind or "auto", **decision)

@@ -7,15 +7,24 @@ from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
-import typer
-
-from hornbeam.cli.arguments import DataFile, FileOptions, check_validation_sheet
-from hornbeam.cli.console import note, say, working
-from hornbeam.cli.distributed import ClusterOptions, MaxBins
+from hornbeam.cli.console import note, progress_bar, say
 from hornbeam.cli.figures import scores_text, weight_kind_notes
 from hornbeam.cli.new_tree import ModelOutput, check_model_output, note_where_saved, print_tree
-from hornbeam.cli.recipe import GrowthOptions, PruningOptions, make_learner
-from hornbeam.cli.targets import TargetOptions
+from hornbeam.cli.options.declaring import Option
+from hornbeam.cli.options.distributed import ClusterOptions, MaxBins
+from hornbeam.cli.options.input_files import (
+    DataFile,
+    FileOptions,
+    ValidationOptions,
+)
+from hornbeam.cli.options.learning import (
+    GrowthOptions,
+    PruningOptions,
+)
+from hornbeam.cli.options.recipe import make_learner
+from hornbeam.cli.options.targets import (
+    TargetOptions,
+)
 from hornbeam.data.citing import cited, tallied
 from hornbeam.data.labelled_rows import TrainingRows
 from hornbeam.errors import HornbeamError
@@ -31,11 +40,11 @@ from hornbeam.validate.leaks import perfect_predictors
 
 EXAMPLES = (
     "hornbeam fit loans.xlsx --target repaid -o model.json",
-    "hornbeam fit example:watermelon2 --algorithm id3 --lang zh",
-    "hornbeam fit loans.csv -t repaid --algorithm c45 --confidence 0.1",
     "hornbeam fit loans.csv -t repaid --max-leaf-nodes 8 --cost no=5",
+    "hornbeam fit loans.csv -t repaid --round-cuts --event no --increasing debt",
     "hornbeam fit train.csv -t repaid --prune rep --validation check.csv",
-    "hornbeam fit policies.csv -t claims --criterion poisson --exposure years",
+    "hornbeam fit policies.csv -t claims --exposure years",
+    "hornbeam fit example:watermelon2 --algorithm id3 --lang zh",
 )
 ROWS_FOR_A_STEADY_SCORE = 30
 LEAK_REMARK = marked(
@@ -49,41 +58,39 @@ Fitted = tuple[Tree, Callable[[], HonestScore]]  # a tree, and the way to its sc
 def fit(
     file: DataFile,
     goal: TargetOptions,
-    growth: GrowthOptions,
     pruning: PruningOptions,
+    growth: GrowthOptions,
+    validation: ValidationOptions,
     reading: FileOptions,
     cluster: ClusterOptions,
     max_bins: MaxBins = None,
     output: ModelOutput = None,
-    validation: Annotated[
-        str | None,
-        typer.Option(metavar="FILE", help="ccp, rep, early: the rows to prune by.", rich_help_panel="Pruning"),
-    ] = None,
-    validation_sheet: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The sheet of those rows.", rich_help_panel="Pruning")
-    ] = None,
-    no_score: Annotated[bool, typer.Option("--no-score", help="Skip the second fit that gives the score.")] = False,
+    no_score: Annotated[bool, Option("Skip the second fit, which gives the score.")] = False,
 ) -> None:
-    """Learn a tree from all the rows of a table, print it, and score the method on held-out rows."""
-    check_model_output(output, file, validation)
-    check_validation_sheet(validation_sheet, validation)
+    """Learn a tree from all the rows of a table, print it, and score the method on held-out rows.
+
+    Only --target is needed: by default, a CART tree is grown and then pruned by cross-validation.
+    """
+    check_model_output(output, file, validation.validation)
     training = goal.of(file, reading)
     options = training.options
-    options = replace(options, sheet=validation_sheet, ignore=() if options.header else options.ignore)
-    checks = LabelledFile(validation, options=options) if validation else None
+    # Without a header, columns match by position, so the same ones must go.
+    checks = validation.beside(
+        LabelledFile(file, options=replace(options, ignore=() if options.header else options.ignore))
+    )
     on_cluster = cluster.is_wanted(file)
     if max_bins and not on_cluster:
         raise HornbeamError("--max-bins does not apply without --distributed or --scheduler.")
     learn = partial(_on_cluster, max_bins=max_bins) if on_cluster else _in_memory
     with cluster.connected(growth.n_jobs) if on_cluster else nullcontext():
-        with working("Fitting", ends_cleanly=on_cluster):
+        with progress_bar("Fitting", ends_cleanly=on_cluster):
             tree, score = learn(training, checks, goal, growth, pruning)
         note(*weight_kind_notes(growth.weight_kind, tree.settings.weight_kind))
         if output:
             save(tree, output)
         print_tree(tree)
         if not no_score:
-            with working("Scoring", ends_cleanly=on_cluster):
+            with progress_bar("Scoring", ends_cleanly=on_cluster):
                 text = _score_text(score, tree)
             say(text)
     note_where_saved(output)

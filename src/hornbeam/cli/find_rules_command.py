@@ -1,17 +1,29 @@
 """`hornbeam find-rules`: a short list of small, risky segments, with their figures and their SQL."""
 
-from typing import Annotated, cast
+from typing import Annotated
 
 import polars as pl
-import typer
 
 import hornbeam
-from hornbeam.annotations import DialectName
-from hornbeam.cli.arguments import DataFile, FileOptions
-from hornbeam.cli.console import note, print_table, say, working
-from hornbeam.cli.export import DIALECT_HELP
-from hornbeam.cli.recipe import Event, KindOfWeight, decision_parameters
-from hornbeam.cli.targets import TargetOptions, WeightColumn
+from hornbeam.cli.console import note, note_written, print_table, progress_bar, say
+from hornbeam.cli.options.declaring import Option, Section
+from hornbeam.cli.options.input_files import (
+    DataFile,
+    FileOptions,
+)
+from hornbeam.cli.options.learning import (
+    Event,
+)
+from hornbeam.cli.options.recipe import decision_parameters
+from hornbeam.cli.options.shared import Dialect, Output, Seed, given
+from hornbeam.cli.options.targets import (
+    Group,
+    Keep,
+    KindOfWeight,
+    Target,
+    TargetOptions,
+    Weight,
+)
 from hornbeam.data.citing import quoted
 from hornbeam.data.wording import printable, rows_text
 from hornbeam.errors import HornbeamError
@@ -22,7 +34,7 @@ from hornbeam.language import marked, tr
 
 EXAMPLES = (
     "hornbeam find-rules loans.csv --target repaid",
-    "hornbeam find-rules loans.csv -t repaid --max-share 0.02 --max-conditions 2 -o rules.xlsx",
+    "hornbeam find-rules loans.csv -t repaid --max-share 0.02 -o rules.xlsx",
     "hornbeam find-rules loans.csv -t repaid --sql --dialect postgres",
 )
 ALONE = ("rows", "share", "rate", "lift")
@@ -33,37 +45,25 @@ SIDES = {"fit": marked("On the fitting rows:"), "held": marked("On the held-out 
 def find_rules(
     file: DataFile,
     reading: FileOptions,
-    target: Annotated[
-        str | None, typer.Option("--target", "-t", metavar="COLUMN", help="The column of classes.")
-    ] = None,
+    target: Annotated[Target, "The column of classes."] = None,
+    output: Annotated[Output, "Save the whole table as a .csv, .parquet or .xlsx file; - prints CSV."] = None,
+    max_rules: Annotated[int, Option("The most rules.", "N", min=1)] = 5,
+    max_conditions: Annotated[int, Option("The most conditions in a rule.", "N", min=1)] = 3,
+    max_share: Annotated[float, Option("The largest share of the rows in one rule.", "X")] = 0.05,
     event: Event = None,
-    max_rules: Annotated[int, typer.Option(min=1, metavar="N", help="The most rules.")] = 5,
-    max_conditions: Annotated[int, typer.Option(min=1, metavar="N", help="The most conditions in a rule.")] = 3,
-    max_share: Annotated[float, typer.Option(metavar="X", help="The largest share of the rows in one rule.")] = 0.05,
-    weight: WeightColumn = None,
+    weight: Weight = None,
     weight_kind: KindOfWeight = None,
-    group: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Rows that share its value are held out together.")
-    ] = None,
-    keep: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="Use a column that looks like an identifier.")
-    ] = None,
-    sql: Annotated[bool, typer.Option("--sql", help="Also print each rule's SQL condition.")] = False,
-    dialect: Annotated[str, typer.Option(metavar="NAME", help=DIALECT_HELP, show_default=False)] = "duckdb",
-    output: Annotated[
-        str | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Save the whole table; - prints it as CSV instead."),
-    ] = None,
-    random_state: Annotated[
-        int,
-        typer.Option("--random-state", "--seed", min=0, metavar="N", help="Seeds the held-out rows and the search."),
-    ] = 0,
+    group: Group = None,
+    keep: Keep = None,
+    sql: Annotated[bool, Option("Also print each rule's SQL condition.", section=Section.SQL)] = False,
+    dialect: Dialect = None,
+    random_state: Seed = 0,
 ) -> None:
     """Find a few short rules that select small segments of high risk, and check them on held-out rows."""
     check_output(output, file)
     if weight_kind and weight is None:
         raise HornbeamError("--weight-kind does not apply without --weight.")
-    with working("Finding rules"):
+    with progress_bar("Finding rules"):
         labelled = TargetOptions(target=target, weight=weight, group=group).of(file, reading)
         rows = read_training(labelled, keep=keep or ())
         if not rows.classifies:
@@ -76,9 +76,8 @@ def find_rules(
             max_rules=max_rules,
             max_conditions=max_conditions,
             max_share=max_share,
-            weight_kind=weight_kind or "auto",
             spellings=rows.spellings,
-            dialect=cast(DialectName, dialect),
+            **given(weight_kind=weight_kind, dialect=dialect),
             random_state=random_state,
         )
     if output:
@@ -88,7 +87,7 @@ def find_rules(
     if len(found):
         _print_rules(found, sql)
     if output:
-        note(tr("Wrote {file}.", file=output))
+        note_written(output)
 
 
 def _print_rules(found: pl.DataFrame, with_sql: bool) -> None:

@@ -1,26 +1,33 @@
 """`hornbeam drift`: whether a file's rows still resemble those that a saved tree was made for."""
 
+import sys
 from collections.abc import Iterator
 from typing import Annotated
 
-import typer
-
 from hornbeam.checks import non_negative
-from hornbeam.cli.arguments import DataFile, FileOptions, ModelFile
-from hornbeam.cli.console import note, say, working
+from hornbeam.cli.console import note, note_written, progress_bar, say
 from hornbeam.cli.figures import DocumentFile, check_document, print_columns
-from hornbeam.cli.targets import WeightColumn
+from hornbeam.cli.options.declaring import Option
+from hornbeam.cli.options.input_files import (
+    DataFile,
+    FileOptions,
+    ModelFile,
+    load_model,
+    second_table,
+)
+from hornbeam.cli.options.targets import (
+    Weight,
+)
 from hornbeam.data.wording import count_text, printable
-from hornbeam.errors import HornbeamError
-from hornbeam.files.labelled import read_unlabelled
+from hornbeam.files.labelled import LabelledFile, read_unlabelled
 from hornbeam.language import tr
-from hornbeam.tree.model_file import load
 from hornbeam.validate import stability
 from hornbeam.validate.chapters import unknown_gap_notes
 
 EXAMPLES = (
-    "hornbeam drift model.json this_month.csv",
-    "hornbeam drift model.json this_month.csv --reference loans.csv --fail-above 0.25 -o drift.xlsx",
+    "hornbeam drift model.json this_month.csv --fail-above 0.25",
+    "hornbeam drift model.json this_month.csv --reference loans.csv -o drift.xlsx",
+    "hornbeam drift model.json loans.xlsx --sheet 2025 --reference-sheet 2024",
 )
 DRIFTED = 3  # the exit status; 1 is an error, and 2 a mistake in the options
 MOST_LEAVES_SHOWN = 10
@@ -30,34 +37,35 @@ def drift(
     model: ModelFile,
     file: DataFile,
     reading: FileOptions,
-    reference: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Compare with these rows, which gives each column's index too.")
-    ] = None,
-    weight: WeightColumn = None,
-    fail_above: Annotated[
-        float | None,
-        typer.Option(metavar="PSI", help=f"Exit with status {DRIFTED} if the leaves' index, or a column's, is higher."),
-    ] = None,
     output: DocumentFile = None,
+    reference: Annotated[
+        str | None, Option("Compare with these rows, which gives each column's index too.", "FILE")
+    ] = None,
+    reference_sheet: Annotated[str | None, Option("Their sheet, in that file or else in FILE.", "NAME")] = None,
+    fail_above: Annotated[
+        float | None, Option(f"Exit with status {DRIFTED} if the leaves' index, or a column's, is higher.", "PSI")
+    ] = None,
+    weight: Weight = None,
 ) -> None:
     """Compare a file's rows with the training rows: the population stability index, gaps and unseen categories."""
     check_document(output, model, file, reference)
     if fail_above is not None:
         non_negative("--fail-above", fail_above)
-    if file == reference == "-":
-        raise HornbeamError("Only one of the two tables can come from standard input.")
-    with working("Comparing"):
-        tree, options = load(model), reading.read_options()
+    options = reading.read_options()
+    other = second_table(LabelledFile(file, options=options), reference, reference_sheet)
+    with progress_bar("Comparing"):
+        tree = load_model(model)
         X, weights = read_unlabelled(file, tree, options, weight)
-        base, base_weights = read_unlabelled(reference, tree, options, weight) if reference else (None, None)
+        base, base_weights = read_unlabelled(other.path, tree, other.options, weight) if other else (None, None)
         found = stability.drift(tree, X, base, sample_weight=weights, reference_weight=base_weights)
     if output:
         found.save(output)
-    _print(found, reference is not None)
-    note(*[tr("Wrote {file}.", file=output)] * bool(output))
+    _print(found, other is not None)
+    if output:
+        note_written(output)
     if fail_above is not None and found.highest_psi > fail_above:
         note(*_excesses(found, fail_above))
-        raise typer.Exit(DRIFTED)
+        sys.exit(DRIFTED)
 
 
 def _excesses(found: stability.Drift, limit: float) -> Iterator[str]:

@@ -3,28 +3,25 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
-import typer
-
-from hornbeam.cli.console import interrupt_unwinds, working
+from hornbeam.cli.console import interrupt_unwinds, progress_bar
+from hornbeam.cli.options.declaring import Option, Section
 from hornbeam.errors import HornbeamError, import_extra
 from hornbeam.files.memory import check_fits
 from hornbeam.runtime.threads import count_threads
 
-
-def _cluster(text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="Tables larger than memory", **more)
-
-
-MaxBins = Annotated[int | None, _cluster("On a cluster: the most bins a column; only for speed.", min=2, metavar="N")]
+MaxBins = Annotated[
+    int | None,
+    Option("The most bins a column has on a cluster. It changes only the speed.", "N", Section.CLUSTER, min=2),
+]
 
 
 @dataclass
 class ClusterOptions:
-    distributed: Annotated[bool, _cluster("Run on a Dask cluster on this machine.", "--distributed")] = False
+    distributed: Annotated[bool, Option("Run on a Dask cluster on this machine.", section=Section.CLUSTER)] = False
     scheduler: Annotated[
-        str | None, _cluster("Run on this Dask cluster, whose workers see the same files.", metavar="ADDRESS")
+        str | None, Option("Run on this Dask cluster, whose workers see the same files.", "ADDRESS", Section.CLUSTER)
     ] = None
 
     def is_wanted(self, file: str) -> bool:
@@ -49,5 +46,5 @@ class ClusterOptions:
 
     @contextmanager
     def running(self, job: str) -> Iterator[None]:
-        with working(job, ends_cleanly=True), self.connected():
+        with progress_bar(job, ends_cleanly=True), self.connected():
             yield

@@ -2,23 +2,29 @@
 
 import math
 
-from hornbeam.cli.arguments import DataFile, FileOptions, ModelFile
-from hornbeam.cli.console import note, print_table, say, working
-from hornbeam.cli.distributed import ClusterOptions
+import hornbeam
+from hornbeam.cli.console import note, print_table, progress_bar, say
 from hornbeam.cli.figures import DocumentFile, check_document, print_columns, scores_text
-from hornbeam.cli.targets import LabelOptions
+from hornbeam.cli.options.distributed import ClusterOptions
+from hornbeam.cli.options.input_files import (
+    DataFile,
+    FileOptions,
+    ModelFile,
+    load_model,
+)
+from hornbeam.cli.options.targets import (
+    LabelOptions,
+)
 from hornbeam.data.wording import category_text, count_text, rows_text, with_commas
 from hornbeam.explain.frames import heading
 from hornbeam.files.labelled import read_labelled
 from hornbeam.language import marked, tr
-from hornbeam.tree.model_file import load
-from hornbeam.validate import evaluation as evaluating
 from hornbeam.validate.chapters import caution_notes, reversal_note, with_totals
 from hornbeam.validate.evaluation import Evaluation
 
 EXAMPLES = (
     "hornbeam evaluate model.json last_quarter.csv",
-    "hornbeam evaluate model.json last_quarter.csv -o evaluation.xlsx",
+    "hornbeam evaluate model.json loans.xlsx --sheet 2025 -o evaluation.xlsx",
 )
 MORE_SCORES = {
     "auc": marked("mean AUC {score:.4f}"),
@@ -54,17 +60,20 @@ def evaluate(
     cluster: ClusterOptions,
     output: DocumentFile = None,
 ) -> None:
-    """Score a saved tree: AUC, Gini, KS, the confusion matrix and the gains by leaf; or R², RMSE, MAE and deviance."""
+    """Score a saved tree on labelled rows.
+
+    Classes get AUC, Gini, KS, the confusion matrix and the gains by leaf; numbers get R², RMSE, MAE and deviance.
+    """
     check_document(output, model, file)
-    tree, labelled = load(model), labels.of(file, reading)
+    tree, labelled = load_model(model), labels.of(file, reading)
     if cluster.is_wanted(file):
         from hornbeam.cluster import evaluate_files
 
         with cluster.running("Evaluating"):
             found = evaluate_files(tree, labelled)
     else:
-        with working("Evaluating"):
-            found = evaluating.evaluate(tree, **read_labelled(labelled, tree).arguments())
+        with progress_bar("Evaluating"):
+            found = hornbeam.evaluate(tree, **read_labelled(labelled, tree).arguments())
     if output:
         found.save(output)
     _print_scores(found, bool(labels.weight))

@@ -2,12 +2,21 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
-import typer
-
-from hornbeam.cli.entries import column_and_rest, directions
-from hornbeam.cli.recipe import Event, Ordered, orders
+from hornbeam.cli.options.declaring import Option, Section
+from hornbeam.cli.options.entries import column_and_rest, directions, orders
+from hornbeam.cli.options.learning import (
+    Decreasing,
+    Event,
+    Increasing,
+    MaxDepth,
+    MinLeaf,
+    Ordered,
+    RoundCuts,
+)
+from hornbeam.cli.options.shared import given
 from hornbeam.data.citing import quoted
 from hornbeam.data.names import find_class, find_listed, folded, typed_list
 from hornbeam.data.schema import Feature
@@ -19,12 +28,7 @@ GAP_WORDS = ("missing", "缺失")
 IN_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
-def _step(text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="Steps (each is repeatable)", **more)
-
-
-def _regrowing(text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="Growing", **more)
+_step = partial(Option, section=Section.STEPS)
 
 
 @dataclass
@@ -32,39 +36,35 @@ class StepOptions:
     split: Annotated[
         list[str] | None,
         _step(
-            "Split a node at a column's best place, or at cuts (2:age=30|60) or into groups (2:region=a,b|c,missing).",
-            metavar="NODE:COLUMN[=AT]",
+            "Split a node at a column's best place (2:age), at cuts ('2:age=30|60') or into groups "
+            "('2:region=a,b|c,missing').",
+            "NODE:COLUMN[=AT]",
         ),
     ] = None
-    merge: Annotated[list[str] | None, _step("Make siblings one node.", metavar="NODE,NODE")] = None
-    cut: Annotated[list[int] | None, _step("Make a node a leaf.", min=0, metavar="NODE")] = None
+    merge: Annotated[list[str] | None, _step("Make siblings one node.", "NODE,NODE")] = None
+    cut: Annotated[list[str] | None, _step("Make a node, or each of a list, a leaf.", "NODE")] = None
     regrow: Annotated[
-        list[str] | None, _step("Grow a branch again, and keep any named columns out of it.", metavar="NODE[:COLUMNS]")
+        list[str] | None, _step("Grow a branch again, and keep any named columns out of it.", "NODE[:COLUMNS]")
     ] = None
-    increasing: Annotated[
-        list[str] | None, _step("Regrow so that predictions never fall as this rises.", metavar="COLUMN")
-    ] = None
-    decreasing: Annotated[
-        list[str] | None, _step("Regrow so that predictions never rise as this rises.", metavar="COLUMN")
-    ] = None
-    event: Event = None
-    no_regrow: Annotated[bool, _regrowing("Leave what --split and --merge make as leaves.", "--no-regrow")] = False
-    max_depth: Annotated[int | None, _regrowing("--regrow: the most tests on a path.", min=0, metavar="N")] = None
-    min_samples_leaf: Annotated[
-        float | None, _regrowing("--regrow: the fewest rows in a leaf.", min=0, metavar="N")
-    ] = None
+    no_regrow: Annotated[bool, _step("Leave what --split and --merge make as leaves.")] = False
+    event: Annotated[Event, "The class whose rate --increasing and --decreasing constrain."] = None
+    max_depth: Annotated[MaxDepth, "With --regrow: the most tests on a path."] = None
+    min_samples_leaf: Annotated[MinLeaf, "With --regrow: the fewest rows in a leaf."] = None
+    round_cuts: Annotated[RoundCuts, "Regrow with the roundest cuts that keep nearly all their gain."] = None
+    increasing: Annotated[Increasing, "Regrow so that predictions never fall as this rises."] = None
+    decreasing: Annotated[Decreasing, "Regrow so that predictions never rise as this rises."] = None
     ordered: Ordered = None
 
     def of(self, tree: Tree) -> list[EditStep]:
         names = tree.schema.names
         shared: dict[str, Any] = {"ordered": orders(self.ordered, [*names, tree.schema.target])} if self.ordered else {}
-        limits = {
-            name: value for name in ("max_depth", "min_samples_leaf") if (value := getattr(self, name)) is not None
-        }
+        limits = given(max_depth=self.max_depth, min_samples_leaf=self.min_samples_leaf)
         if limits and not self.regrow:
             raise HornbeamError("--max-depth and --min-samples-leaf do not apply without --regrow.")
         # At one node, each of these would undo those that follow it.
-        steps = [EditStep("cut_node", node=node) for node in self.cut or ()]
+        steps = [
+            EditStep("cut_node", node=node) for entry in self.cut or () for node in _nodes(entry, "--cut takes NODE")
+        ]
         for entry in self.regrow or ():
             node, columns = _node_and_rest(entry, "--regrow takes NODE or NODE:COLUMN,COLUMN")
             without = find_listed([columns], names) if columns else ()
@@ -72,12 +72,14 @@ class StepOptions:
         for entry in self.split or ():
             steps.append(EditStep("split_node", **_split(entry, tree), regrow=not self.no_regrow, **shared))
         for entry in self.merge or ():
-            nodes = [_node(each, "--merge takes NODE,NODE", entry) for each in typed_list(entry)]
+            nodes = _nodes(entry, "--merge takes NODE,NODE")
             steps.append(EditStep("merge_nodes", nodes=nodes, regrow=not self.no_regrow, **shared))
-        if constraints := self._constraints(tree):
-            steps.append(EditStep("regrow", **constraints, **shared))
+        if throughout := self._constraints(tree) | given(round_cuts=self.round_cuts):
+            steps.append(EditStep("regrow", **throughout, **shared))
         if not steps:
-            raise HornbeamError("Name a step: --split, --merge, --cut, --regrow, --increasing or --decreasing.")
+            raise HornbeamError(
+                "Name a step: --split, --merge, --cut, --regrow, --round-cuts, --increasing or --decreasing."
+            )
         return steps
 
     def _constraints(self, tree: Tree) -> dict[str, Any]:
@@ -85,15 +87,15 @@ class StepOptions:
         asked, settings = directions(self.increasing, self.decreasing, tree.schema.names), tree.settings
         if self.event is not None and not (asked and tree.is_classifier):
             raise HornbeamError("--event applies only to a classifier's --increasing and --decreasing.")
-        given: dict[str, Any] = {} if self.event is None else {"event": find_class(self.event, tree.classes.tolist())}
+        event: dict[str, Any] = {} if self.event is None else {"event": find_class(self.event, tree.classes.tolist())}
         if settings.monotonic and tree.is_classifier:
             own = tree.classes.item(settings.monotonic_class)
-            if given.setdefault("event", own) != own:
+            if event.setdefault("event", own) != own:
                 raise HornbeamError(
                     f"The tree's constraints are on the rate of {quoted(own)}, so --event must name it."
                 )
         kept = {tree.schema.names[j]: sign for j, sign in settings.monotonic}
-        return given | {"monotonic_cst": kept | asked} if asked else {}
+        return event | {"monotonic_cst": kept | asked} if asked else {}
 
 
 def _split(entry: str, tree: Tree) -> dict[str, Any]:
@@ -130,6 +132,10 @@ def _cuts(text: str, feature: Feature) -> list[str]:
 def _node_and_rest(entry: str, usage: str) -> tuple[int, str]:
     node, *rest = re.split("[:：]", entry, maxsplit=1)
     return _node(node, usage, entry), "".join(rest).strip()
+
+
+def _nodes(entry: str, usage: str) -> list[int]:
+    return [_node(each, usage, entry) for each in typed_list(entry)]
 
 
 def _node(text: str, usage: str, entry: str) -> int:

@@ -5,62 +5,57 @@ import warnings
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
-import typer
-
 import hornbeam
-from hornbeam.cli.arguments import ModelFile
-from hornbeam.cli.console import note
+from hornbeam.cli.console import note, note_written
+from hornbeam.cli.options.declaring import Option, Section
+from hornbeam.cli.options.input_files import (
+    ModelFile,
+    load_model,
+)
+from hornbeam.cli.options.shared import Dialect, Output, SqlTable, given
 from hornbeam.data.wording import printable
 from hornbeam.errors import HornbeamError
 from hornbeam.files import check_output
-from hornbeam.language import tr
 from hornbeam.runtime.atomic import replacing
-from hornbeam.tree.model_file import load
 from hornbeam.tree.tree import Tree
 
 EXAMPLES = (
-    "hornbeam export model.json --format sql --dialect postgres --table loans",
-    "hornbeam export model.json --format python -o scoring.py",
+    "hornbeam export model.json --dialect postgres --table loans -o scoring.sql",
+    "hornbeam export model.json --format rules",
+    "hornbeam export model.json -o scoring.py",
     "hornbeam export model.json -o model.onnx",
 )
 Format = Literal["sql", "python", "onnx", "pmml", "dot", "rules"]
 FORMATS = get_args(Format)
 BY_ENDING = {f".{name}": name for name in FORMATS} | {".py": "python"}
-DIALECT_HELP = (
-    "For SQL: sqlite, duckdb (the default), postgres, mysql, mariadb, tsql, oracle, bigquery, snowflake, spark, "
-    "trino or hive."
-)
 
 
 def export(
     model: ModelFile,
-    format: Annotated[Format | None, typer.Option(help="By default, what the output's ending names.")] = None,
-    output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FILE", help="Where to write it. By default, print.")
-    ] = None,
-    table: Annotated[str | None, typer.Option(metavar="NAME", help="For SQL: the table to score (data).")] = None,
-    dialect: Annotated[str | None, typer.Option(metavar="NAME", help=DIALECT_HELP)] = None,
-    prefix: Annotated[str | None, typer.Option(metavar="TEXT", help="For SQL: starts the new columns' names.")] = None,
+    output: Annotated[Output, "Write this file, whose ending names the format. Default: print."] = None,
+    format: Annotated[Format | None, Option(f"{', '.join(FORMATS[:-1])} or {FORMATS[-1]}.", "NAME")] = None,
+    dialect: Dialect = None,
+    table: SqlTable = None,
+    prefix: Annotated[str | None, Option("Start the new columns' names with this.", "TEXT", Section.SQL)] = None,
 ) -> None:
-    """Write a saved tree as SQL, Python, ONNX, PMML, a Graphviz graph or rules."""
-    chosen = format or BY_ENDING.get(Path(output or "").suffix.lower())
+    """Write a saved tree as SQL, Python, ONNX, PMML, a Graphviz graph (dot) or rules."""
+    for_sql = given(table=table, dialect=dialect, prefix=prefix)
+    chosen = format or BY_ENDING.get(Path(output or "").suffix.lower(), "sql" if for_sql else None)
     if chosen is None:
         raise HornbeamError(f"Choose --format {', '.join(FORMATS[:-1])} or {FORMATS[-1]}.")
-    given = {"table": table, "dialect": dialect, "prefix": prefix}
-    for_sql = {name: value for name, value in given.items() if value is not None}
     if for_sql and chosen != "sql":
         raise HornbeamError(f"--{next(iter(for_sql))} applies only to --format sql.")
     check_output(output, model)
     with warnings.catch_warnings(record=True) as remarks:
         warnings.simplefilter("always", UserWarning)
-        content = _exported(load(model), chosen, for_sql)
+        content = _exported(load_model(model), chosen, for_sql)
     note(*(str(remark.message) for remark in remarks))
     if output is None or output == "-":
         _print(content)
         return
     with replacing(output) as file:
         file.write(content.encode(_encoding(dialect)) if isinstance(content, str) else content)
-    note(tr("Wrote {file}.", file=output))
+    note_written(output)
 
 
 def _encoding(dialect: str | None) -> str:

@@ -3,12 +3,20 @@
 from typing import Annotated, Any
 
 import polars as pl
-import typer
 
-from hornbeam.cli.arguments import DataFile, FileOptions, ModelFile, flag
-from hornbeam.cli.console import note, print_table, say, working
+from hornbeam.cli.console import note, print_table, progress_bar, say
 from hornbeam.cli.figures import print_columns
-from hornbeam.cli.targets import LabelOptions
+from hornbeam.cli.options.declaring import Option, flag
+from hornbeam.cli.options.input_files import (
+    DataFile,
+    FileOptions,
+    ModelFile,
+    load_model,
+)
+from hornbeam.cli.options.shared import Node, Output, given
+from hornbeam.cli.options.targets import (
+    LabelOptions,
+)
 from hornbeam.data.citing import counted
 from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.names import find_class, find_columns
@@ -26,7 +34,6 @@ from hornbeam.files import check_output, write_table
 from hornbeam.files.by_schema import read_for_tree
 from hornbeam.files.labelled import read_labelled
 from hornbeam.language import marked, tr
-from hornbeam.tree.model_file import load
 from hornbeam.tree.tree import Tree
 
 EXAMPLES = (
@@ -43,34 +50,25 @@ def explain(
     file: DataFile,
     labels: LabelOptions,
     reading: FileOptions,
-    node: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="Each feature's best split at this node.")
-    ] = None,
-    feature: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Every candidate split of this feature, at --node or the root.")
-    ] = None,
-    row: Annotated[
-        int | None, typer.Option(metavar="N", help="The path and largest SHAP values of this data row; the first is 1.")
-    ] = None,
+    output: Annotated[Output, "Save the table as a .csv, .parquet or .xlsx file."] = None,
+    node: Annotated[Node, "Show each column's best split at this node."] = None,
+    feature: Annotated[str | None, Option("Show every split of this column, at --node or the root.", "COLUMN")] = None,
+    row: Annotated[int | None, Option("Show the path and the largest SHAP values of this row, from 1.", "N")] = None,
     of_class: Annotated[
-        str | None,
-        typer.Option("--class", metavar="CLASS", help="Give every leaf's rate of this class, not the event's."),
-    ] = None,
-    output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FILE", help="Save the table as CSV, Excel or Parquet.")
+        str | None, Option("Give every leaf's rate of this class, not the event's.", "CLASS", names=("--class",))
     ] = None,
 ) -> None:
-    """Show why: how each leaf does on a file's rows, how a node chose its split, or how one row reached its leaf."""
+    """Show how each leaf does on a file's rows, how a node chose its split, or how one row reached its leaf."""
     if row is not None:
         of_tables = {"weight": labels.weight, "exposure": labels.exposure, "output": output, "class": of_class}
         _refuse("--row", node=node, feature=feature, **of_tables)
-        _explain_row(load(model), file, reading, row)
+        _explain_row(load_model(model), file, reading, row)
         return
     if at_node := (node is not None or feature is not None):
         _refuse("a split table", **{"class": of_class})
     check_output(output, model, file)
-    with working("Explaining"):
-        tree = load(model)
+    with progress_bar("Explaining"):
+        tree = load_model(model)
         rows = read_labelled(labels.of(file, reading), tree, every_column=at_node)
         table = _split_table(tree, rows, node or 0, feature) if at_node else _leaf_table(tree, rows, of_class)
     if output:
@@ -82,9 +80,8 @@ def explain(
 
 
 def _refuse(mode: str, **options: Any) -> None:
-    for name, value in options.items():
-        if value is not None:
-            raise HornbeamError(f"{flag(name)} does not apply to {mode}.")
+    for name in given(**options):
+        raise HornbeamError(f"{flag(name)} does not apply to {mode}.")
 
 
 def _split_table(tree: Tree, rows: LabelledRows, node: int, feature: str | None) -> pl.DataFrame:
@@ -135,7 +132,7 @@ def _meaning(tree: Tree, figure: str, of_class: str | None) -> list[str]:
 
 
 def _explain_row(tree: Tree, file: str, reading: FileOptions, row: int) -> None:
-    with working("Explaining"):
+    with progress_bar("Explaining"):
         found = read_for_tree(file, tree, reading.read_options())
     note(*found.report)
     tree.encoded(found.features)  # for its warnings, which one row could not give

@@ -4,15 +4,27 @@ import re
 from collections.abc import Sequence
 
 from hornbeam.data.citing import quoted
-from hornbeam.data.names import find_column, find_listed, folded
+from hornbeam.data.names import find_column, find_listed, folded, typed_list
 from hornbeam.errors import HornbeamError
 
 
 def column_and_rest(entry: str, columns: Sequence[str]) -> tuple[str, str]:
-    """The column that is named before an equals sign, and what follows. Either may itself hold such a sign."""
-    known, signs = set(map(folded, columns)), [sign.start() for sign in re.finditer("[=＝]", entry)]
-    at = next((at for at in [len(entry), *signs] if folded(entry[:at]) in known), min(signs, default=len(entry)))
-    return find_column(entry[:at], columns), entry[at + 1 :].strip()
+    """The column that is named before = or <=, and what follows. Either may itself hold such a sign."""
+    known, whole = set(map(folded, columns)), (entry, "")
+    parts = [(entry[: sign.start()], entry[sign.end() :]) for sign in re.finditer("<?[=＝]|≤", entry)]
+    name, rest = next((part for part in [whole, *parts] if folded(part[0]) in known), parts[0] if parts else whole)
+    return find_column(name, columns), rest.strip()
+
+
+def orders(entries: Sequence[str], columns: Sequence[str]) -> dict[str, list[str]]:
+    """Entries such as grade=A,B,C."""
+    found = {}
+    for entry in entries:
+        name, levels = column_and_rest(entry, columns)
+        if not levels:
+            raise HornbeamError(f"--ordered takes COLUMN=LOWEST,...,HIGHEST, not {quoted(entry)}.")
+        found[name] = typed_list(levels)
+    return found
 
 
 def numbered_entries(entries: Sequence[str]) -> list[str]:
