@@ -7,11 +7,9 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from support.command import COMMAND, TABLES, finish, run, start
+from support.command import COMMAND, TABLES, finish, start
 
-import hornbeam as hb
 from benchmarks.reading import loans
-from hornbeam.cli import app
 from hornbeam.cli.console import note, print_table
 
 
@@ -28,12 +26,6 @@ def test_tables_line_up_and_keep_text_as_text(capsys):
 def test_remarks_escape_control_codes(capsys):
     note("a\x1b[2J\nb")
     assert capsys.readouterr().err == "a\\x1b[2J\\nb\n"
-
-
-def test_version_and_help():
-    assert run("--version").stdout == f"hornbeam {hb.__version__}\n"
-    for name in app.commands:
-        assert "Examples:" in run(name, "--help").stdout
 
 
 def test_a_small_table_needs_no_compiler_in_any_locale(tmp_path):

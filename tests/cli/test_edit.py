@@ -81,6 +81,22 @@ def test_a_newly_tested_column_is_read_as_its_file_spells_it():
     assert tree.apply(raw).tolist() == expected == in_sqlite(tree, raw)[2]
 
 
+def test_a_split_may_be_typed_as_the_tree_prints_it_and_cuts_as_a_list():
+    tree, _ = edited("--split", "0:income <= 50000", "--no-regrow")
+    assert tree.apply({"income": [50000, 50001]}).tolist() == [1, 2]
+    assert edited("--cut", "1,2")[0].n_leaves == 2
+
+
+def test_round_cuts_regrow_as_the_library_does():
+    table = pd.read_csv("loans.csv")[["income", "debt", "outcome"]]
+    table["income"] += np.arange(400)
+    table.to_csv("loans.csv", index=False)
+    run("fit", "loans.csv", "-t", "outcome", "--max-depth", 2, "--no-score", "-o", "model.json")
+    before = hb.load("model.json")
+    expected = hb.regrow(before, table[["income", "debt"]], table["outcome"], round_cuts=True)
+    assert str(hb.rules(edited("--round-cuts")[0])) == str(hb.rules(expected)) != str(hb.rules(before))
+
+
 def test_constraints_add_up():
     edited("--decreasing", "debt", "--event", "bad")
     run("edit", "edited.json", "loans.csv", "--decreasing", "income", "-o", "edited.json")

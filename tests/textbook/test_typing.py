@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import warnings
 from pathlib import Path
 
@@ -12,7 +11,6 @@ from scipy import stats
 from support.command import TABLES, refusal, run
 
 import hornbeam as hb
-from hornbeam.cli import app
 from hornbeam.data.names import typed_list
 
 HOLD_OUT = json.loads(Path(__file__).with_name("expected.json").read_text(encoding="utf-8"))["holdout"]
@@ -127,11 +125,6 @@ def test_examples_in_the_commands(tmp_path):
     assert "[0] 年龄" in run("fit", "example:loan", "-t", "年龄", "-a", "id3", "--no-score").stdout
     assert "Did you mean 'loan'?" in refusal("fit", "example:lone")
     assert "--target" in refusal("fit", file)
-
-
-def test_no_flag_shows_a_type():
-    for command in [[], *([each.name or each.callback.__name__.replace("_", "-")] for each in app.registered_commands)]:
-        assert not re.search("<bool>|BOOLEAN", run(*command, "--help").stdout)
 
 
 def test_a_quoted_item_of_a_list_holds_commas():

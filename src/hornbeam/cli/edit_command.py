@@ -1,6 +1,6 @@
 """`hornbeam edit`: steer a saved tree, and see what each step costs."""
 
-from hornbeam.cli.console import progress_bar, say
+from hornbeam.cli.console import note, progress_bar, say
 from hornbeam.cli.figures import print_columns
 from hornbeam.cli.new_tree import ModelOutput, check_model_output, note_where_saved, print_tree
 from hornbeam.cli.options.input_files import (
@@ -49,7 +49,10 @@ def edit(
     asked, checks = steps.of(tree), validation.beside(training)
     with progress_bar("Editing"):
         rows = read_labelled(training, tree, every_column=True)
-        held_out = read_labelled(checks, tree, every_column=True) if checks else None
+        held_out = None
+        if checks:
+            note(tr("Validation rows:"))
+            held_out = read_labelled(checks, tree, every_column=True)
         tree, changes = apply_edits(tree, **rows.arguments(), edits=asked, held_out=held_out, spellings=rows.spellings)
     if output:
         save(tree, output)

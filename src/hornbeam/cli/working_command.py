@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import hornbeam
-from hornbeam.cli.console import note_written, progress_bar, say
+from hornbeam.cli.console import note, note_written, progress_bar, say
 from hornbeam.cli.options.declaring import Option, Section
 from hornbeam.cli.options.input_files import (
     DataFile,
@@ -27,6 +27,7 @@ from hornbeam.data.labelled_rows import TrainingRows
 from hornbeam.errors import HornbeamError
 from hornbeam.files import check_output
 from hornbeam.files.by_schema import read_for_tree
+from hornbeam.language import tr
 from hornbeam.solution.numbered_rows import read_numbered
 from hornbeam.solution.working import checked_ending
 
@@ -71,6 +72,7 @@ def working(
         more: dict[str, Any] = {"node": node, "max_depth": max_depth, "digits": digits, "row_numbers": numbers}
         more["prune"] = make_pruner(pruning, "none", TrainingRows(rows.X, rows.y, classifies=tree.is_classifier), False)
         if checks := validation.beside(replace(training, weight=None)):
+            note(tr("Validation rows:"))
             held, more["row_numbers_val"] = read_numbered(checks, tree, row_numbers)
             more |= held.as_validation()
         if new:
