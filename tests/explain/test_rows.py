@@ -4,6 +4,7 @@ import pytest
 from pytest import approx
 from support.general_trees import age_bands, new_rows, random_tree
 from support.recipes import RECIPES, slanted_table, table_for
+from support.tables import random_table
 from support.trees import shares_by_node
 
 import hornbeam as hb
@@ -39,6 +40,15 @@ def test_any_tree_explains_its_own_prediction(seed):
     assert (table["leaf"].tolist(), table["prediction"].tolist()) == (tree.apply(rows).tolist(), predictions.tolist())
     if tree.is_classifier:
         assert table["probability"].tolist() == tree.predict_proba(rows)[predictions[:, None] == tree.classes].tolist()
+
+
+@pytest.mark.parametrize("missing", ["learned", "surrogate", "fractional"])
+def test_a_row_has_the_same_reasons_among_others_as_alone(missing):
+    X, y = random_table(0, 60, gaps=0.25, kinds=("real", "text", "tied"))
+    tree = CARTClassification(prune=None, missing=missing, max_depth=5).learn(X, y)
+    together = hb.explain_rows(tree, X)["reasons"].tolist()
+    assert together == [hb.explain_rows(tree, X[row : row + 1])["reasons"].item() for row in range(len(X))]
+    assert sum("is missing" in reason for reason in together) > 10
 
 
 def test_an_unseen_category_and_a_gap_each_have_their_reason():

@@ -1,8 +1,13 @@
+import re
+
 import pandas as pd
 import pytest
 from support.general_trees import age_bands
+from support.tables import random_table
 
 import hornbeam as hb
+from hornbeam.algorithms import CARTClassification, CARTRegression
+from hornbeam.explain.text import summary_text
 
 NAN = float("nan")
 
@@ -19,6 +24,18 @@ def test_the_loan_tree():
         "│  └─ [4] 有工作 = 是 → 是  (否: 0% = 0 of 3 rows; 20% of all, lift 0)",
         "└─ [2] 有自己的房子 = 是 → 是  (否: 0% = 0 of 6 rows; 40% of all, lift 0)",
         "A missing or unlisted value goes down every branch, in proportion to their rows.",
+    ]
+
+
+@pytest.mark.parametrize("more", [{}, {"smoothing": 2}, {"weight_kind": "sampling"}], ids=str)
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_every_line_has_its_own_nodes_figures(classes, more):
+    X, y = random_table(0, 50, classes=classes, kinds=("real", "tied"))
+    learner = (CARTClassification if classes else CARTRegression)(prune=None, **more)
+    tree = learner.learn(X, y, [1, 2] * 25)
+    figures = re.findall(r"\[(\d+)\] .*?(→ .*)?  \((.*)\)$", hb.to_text(tree), re.M)
+    assert sorted((int(node), bool(arrow), text) for node, arrow, text in figures) == [
+        (node, tree.is_leaf[node], summary_text(tree, node)) for node in range(tree.n_nodes)
     ]
 
 
