@@ -18,7 +18,7 @@ from hornbeam.files import pieces
 N_FILES, TELLING = 9, 1  # the sample takes files 0, 2, 5 and 8
 MODEL = hb.CARTClassifier(prune=None, threshold="observed")
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(one cell reads|Spellings made one)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(one word reads|Spellings made one)")
 
 
 @pytest.fixture(autouse=True)

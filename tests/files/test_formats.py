@@ -2,12 +2,14 @@
 
 import gzip
 import io
+import json
 import lzma
 import os
 import pickle
 import sys
 import zipfile
 from datetime import date
+from pathlib import Path
 from types import SimpleNamespace
 
 import polars as pl
@@ -18,8 +20,6 @@ from support.saved_forms import as_workbook
 from hornbeam.data.schema import Spelling
 from hornbeam.errors import HornbeamError
 from hornbeam.files import ReadOptions, read_file, read_table
-from hornbeam.files.formats import statistical
-from hornbeam.files.formats.unpacking import unpack_apart
 from hornbeam.files.reading import read_cells
 from hornbeam.files.report import Report
 
@@ -78,20 +78,20 @@ def test_stata_labels_and_lettered_gaps(tmp_path):
     assert read_table(tmp_path / "t.dta")["sex"].to_list() == ["Man", "Woman", None]
 
 
-def test_a_catalog_beside_a_sas_file_labels_it(tmp_path, monkeypatch):
-    """No free program writes a catalog, so its contents are given here."""
-    pyreadstat.write_xport(pl.DataFrame({"SEX": [1, 2]}), tmp_path / "t.xpt", variable_format={"SEX": "SEXF"})
-    catalog = SimpleNamespace(value_labels={"SEXF": {1.0: "Man", 2.0: "Woman"}})
-    assert read_table(tmp_path / "t.xpt")["SEX"].to_list() == [1, 2]
-    (tmp_path / "formats.sas7bcat").touch()
-    with pytest.raises(HornbeamError, match=r"formats\.sas7bcat file is damaged"):
-        read_table(tmp_path / "t.xpt")
-
-    def unpack(*arguments, reader, **names):
-        return (None, catalog) if reader == "sas7bcat" else unpack_apart(*arguments, reader=reader, **names)
-
-    monkeypatch.setattr(statistical, "unpack_apart", unpack)
-    assert read_table(tmp_path / "t.xpt")["SEX"].to_list() == ["Man", "Woman"]
+@pytest.mark.parametrize("form", ["sas7bdat", "xpt"])
+def test_a_catalog_beside_a_sas_file_labels_it(saved, form):
+    """ReadStat's C library wrote the two files in sas/, since pyreadstat writes neither kind."""
+    folder = Path(__file__).with_name("sas")
+    codes = pl.DataFrame({"SEX": [1.0, 2.0], "WIDE": [1.0, 2.0], "AREA": ["n", "s"]})
+    path = saved((folder / "people.sas7bdat.gz").read_bytes(), f"people.{form}")
+    if form == "xpt":
+        pyreadstat.write_xport(codes, path, variable_format={"SEX": "SEXF", "WIDE": "SEXF8.", "AREA": "$AREAF"})
+    assert read_table(path).equals(codes)
+    saved(gzip.decompress((folder / "formats.sas7bcat.gz").read_bytes()), "formats.sas7bcat")
+    assert read_table(path).rows() == [("Man", "Man", "North"), ("Woman", "Woman", "South")]
+    saved("", "people.sas7bcat")
+    with pytest.raises(HornbeamError, match=r"people\.sas7bcat file is damaged"):
+        read_table(path)
 
 
 def test_an_opendocument_spreadsheet(saved):
@@ -120,6 +120,11 @@ def test_a_zipped_table(saved, name):
 def test_json_lines_with_late_keys_and_dates(saved):
     frame = read_table(saved('{"n": 1, "day": "2024-01-31"}\r\n' * 200 + '\n{"n": 2.5, "ok": true}'))
     assert frame[-2:].rows() == [(1, date(2024, 1, 31), None), (2.5, None, True)]
+
+
+def test_json_lines_with_pythons_gaps(saved):
+    rows = [{"n": float("nan"), "k": 'a" NaN'}, {"n": 1.5, "k": "b"}]
+    assert read_table(saved("\n".join(map(json.dumps, rows)))).rows() == [(None, 'a" NaN'), (1.5, "b")]
 
 
 def test_arff_ranges_escapes_and_weights(saved):

@@ -13,7 +13,7 @@ from support.saved_forms import FORMS, as_parquet, as_workbook, clean_table
 from support.tables import real_folder
 
 from hornbeam.errors import HornbeamError
-from hornbeam.files import ReadOptions, find_column, read_file, read_table
+from hornbeam.files import ReadOptions, read_file, read_table
 from hornbeam.files.formats import declared
 
 pytestmark = pytest.mark.filterwarnings("ignore::hornbeam.errors.HornbeamWarning")
@@ -48,72 +48,6 @@ def test_public_tables_read_unchanged_with_no_options():
             assert frame[column.name].to_list() == expected.to_list()
 
 
-@pytest.mark.parametrize(
-    ("encoding", "text"),
-    [
-        ("big5", "年齡,類別\n青年,否\n中年,是\n"),
-        ("shift_jis", "天気,遊ぶ\n晴れ,はい\n曇り,いいえ\n"),
-        ("cp1252", "région,qualité\nCôte d’Azur,élevée\nÎle-de-France,médiocre\n"),
-        ("cp1251", "город,оценка\nМосква,высокая\nКазань,низкая\n"),
-        ("cp949", "지역,등급\n서울,우수\n부산,보통\n"),
-        ("utf-8", "code,note\n+AGE-x,\x1b$B\n~{ab~},x\n"),
-        ("utf-16-le", "name,kind\nfirst,yes\nsecond,no\n"),
-        ("utf-16-be", "name,类别\nfirst,是\nsecond,否\n"),
-    ],
-)
-def test_encodings(encoding, text, saved):
-    assert read_table(saved(text.encode(encoding))).write_csv() == text
-
-
-@pytest.mark.parametrize(
-    ("encoding", "word"),
-    [
-        ("ascii", "y"),
-        ("utf-8", "é"),
-        ("gbk", "北京市海淀区"),
-        ("gb18030", "北京市𠮷田区"),
-        *(("cp1252", word) for word in ("Zürich", "sì", "età", "Perú", "20 °C")),
-        pytest.param("cp1252", "Genève", marks=pytest.mark.xfail(strict=True, reason="alone, it passes for Czech")),
-    ],
-)
-def test_a_large_file_with_its_only_accent_at_the_end(encoding, word, saved):
-    frame = read_table(saved(("n,city\n" + "1234.5,London\n" * 90_000 + f"2,{word}\n").encode(encoding), "a [1].csv"))
-    assert (frame.height, frame.row(-1)) == (90_001, (2, word))
-
-
-@pytest.mark.parametrize(
-    ("encoding", "words"),
-    [
-        ("gbk", "北京 上海"),
-        ("cp1251", "да нет"),
-        ("cp949", "서울 부산"),
-        ("cp1252", "sí no"),
-        ("cp1252", "sì no"),
-        ("utf-8", "合格 违约"),
-        ("gbk", "是 否"),
-        ("big5", "台北 高雄"),
-        ("big5", "男 女"),
-        ("cp932", "はい いいえ"),
-    ],
-)
-def test_a_few_words_many_times_under_english_names(encoding, words, saved):
-    cells = words.split() * 30_000
-    assert (
-        read_table(saved(("n,word\n" + "".join(f"1,{cell}\n" for cell in cells)).encode(encoding)))["word"].to_list()
-        == cells
-    )
-
-
-def test_amounts_in_pounds_as_excel_saves_them(saved):
-    assert read_table(saved("n,fee\n1,£5.50\n2,£612\n".encode("cp1252")))["fee"].to_list() == [5.5, 612]
-
-
-def test_a_guessed_encoding_is_shown_with_the_way_to_change_it(saved):
-    reading = read_file(saved("n,city\n1,Москва\n".encode("cp1251")))
-    assert "one cell reads 'Москва'" in reading.report[1]
-    assert "--encoding" in reading.report[1]
-
-
 def test_blank_lines_do_not_hide_a_short_row(saved):
     assert read_table(saved("a,b,c\n1,x,\n\n2,y,3\n\n")).rows() == [(1, "x", None), (2, "y", 3)]
     with pytest.raises(HornbeamError, match="Row 4 has 1 cell"):
@@ -132,10 +66,6 @@ def test_parquet_that_ends_the_unpacking_process_is_an_error(saved, monkeypatch)
     monkeypatch.setattr(declared, "_UNPACK", "import os; os.abort()")
     with pytest.raises(HornbeamError, match="Parquet file is damaged"):
         read_table(saved(b"PAR1\x15abc"))
-
-
-def test_a_named_encoding_is_used(saved):
-    assert read_table(saved("город,n\nМосква,1\n".encode("cp1251")), encoding="cp1251").row(0) == ("Москва", 1)
 
 
 @pytest.mark.parametrize(
@@ -172,9 +102,9 @@ def test_faults_name_the_file_and_the_cause(content, options, message, saved):
         read_table(saved(content), **options)
 
 
-def test_a_missing_file_is_named(tmp_path):
-    with pytest.raises(HornbeamError, match=r"nothing\.csv: No such file"):
-        read_table(tmp_path / "nothing.csv")
+def test_a_missing_file_is_named_with_a_near_one(saved):
+    with pytest.raises(HornbeamError, match=r"loan\.csv: No such file.* Did you mean 'loans.csv'"):
+        read_table(saved("", "loans.csv").with_name("loan.csv"))
 
 
 def test_numbers_as_names(saved):
@@ -220,15 +150,6 @@ def test_the_report(saved):
         "Currency signs dropped: 'price'.",
         "Spellings made one: 'ok' ('yes ' as 'Yes').",
     ]
-
-
-def test_names_match_where_unambiguous():
-    assert find_column(" body  MASS", ["id", "Body Mass"]) == "Body Mass"
-    assert find_column("x", ["X", "x"]) == "x"
-    with pytest.raises(HornbeamError, match="could be 'Ab' or 'AB'"):
-        find_column("ab", ["Ab", "AB"])
-    with pytest.raises(HornbeamError, match="Did you mean 'species'"):
-        find_column("speces", ["species", "island"])
 
 
 def test_standard_input_loads_no_heavy_library():

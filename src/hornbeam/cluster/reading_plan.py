@@ -7,6 +7,7 @@ import polars as pl
 from hornbeam.cluster.file_tasks import usable_piece
 from hornbeam.data.labelled_rows import LabelledRows, TrainingRows
 from hornbeam.data.schema import PLAIN, Spelling
+from hornbeam.data.target_choice import as_classes
 from hornbeam.files import ReadOptions, find_column
 from hornbeam.files.categories import respelt
 from hornbeam.files.kinds import ColumnReader
@@ -14,7 +15,6 @@ from hornbeam.files.labelled import FileRows
 from hornbeam.files.reading import data_columns, naming, read_cells
 from hornbeam.files.report import Report
 from hornbeam.files.sets import FileSet
-from hornbeam.files.training import as_classes
 
 
 @dataclass(frozen=True)

@@ -25,13 +25,14 @@ from hornbeam.data.repeats import find_copies
 from hornbeam.data.schema import PLAIN, Schema, Spelling, Value
 from hornbeam.data.sources import open_table
 from hornbeam.data.table import NO_WEIGHTS
+from hornbeam.data.target_choice import near_classes
 from hornbeam.data.weights import counts_cases
 from hornbeam.errors import HornbeamError
 from hornbeam.files.categories import respelt, unify_labels
 from hornbeam.files.labelled import LabelledFile
 from hornbeam.files.report import Report
 from hornbeam.files.sets import FileSet
-from hornbeam.files.training import near_classes, read_training
+from hornbeam.files.training import read_training
 from hornbeam.fit.learner import Learner
 from hornbeam.fit.on_dask.fitting import checked_pruner, learn_partitions
 from hornbeam.fit.on_dask.partitions import Partition

@@ -67,8 +67,8 @@ def read_by_schema(
         original = read_cells(path, options, report, verbatim=True, every_row=every_row)
         cells = data_columns(original, options, report)
         unread, columns = cells.frame, cells.frame.columns
-        if cells.not_data is not None and cells.not_data.any():
-            cells.frame = unread.select(pl.when(~cells.not_data).then(pl.all()))
+        if not cells.is_data.all():
+            cells.frame = unread.select(pl.when(cells.is_data).then(pl.all()))
         reader = ColumnReader(cells, options, report)
         exposure = exposure and _find_exposure(exposure, columns)
         wants_weights, weight = bool(weight), find_column(weight, columns) if weight else cells.weight
@@ -77,21 +77,12 @@ def read_by_schema(
             target = has_spare or folded(schema.target) in map(folded, columns)
         wanted = [target if isinstance(target, str) else schema.target] if target else []
         found = _locate(schema, used, wanted, (exposure, weight), columns, options)
-        features, spellings = {}, {}
-        for j, feature in enumerate(schema.features):
-            if j in used:
-                features[feature.name] = _read_feature(cells.frame[found[j]], feature, reader, j in any_value)
-            elif every_column and found[j]:  # the model knows only its kind
-                read: Any = {"category": reader.categories, "number": reader.numbers, "date": reader.dates}
-                features[feature.name] = read[feature.kind](cells.frame[found[j]])
-                spellings[feature.name] = reader.spellings.get(found[j], PLAIN)
-            elif not schema.named or not (used or features):  # to hold a place, or to count the rows
-                features[feature.name] = pl.repeat(None, len(cells.rows), dtype=pl.Float64, eager=True)
+        frame, spellings = _read_features(schema, found, reader, used, any_value, every_column)
         labels = _read_target(cells.frame[found[-1]], schema, reader, is_part).alias(schema.target) if target else None
         has_weights = (target or wants_weights) and weight not in found[len(schema.features) :]
         weights = reader.numbers(cells.frame[weight]) if weight and has_weights else None
         units = reader.numbers(cells.frame[exposure]) if exposure else None
-    frame, names = pl.DataFrame(features), dict(zip(found, [*schema.names, schema.target], strict=False))
+    names = dict(zip(found, [*schema.names, schema.target], strict=False))
     renamed = pl.DataFrame({names.get(column.name, column.name): column for column in unread})
     lines = [summary(frame, cells), *report.lines(columns)]
     return ModelInput(frame, labels, weights, units, original, renamed, lines, spellings)
@@ -139,13 +130,34 @@ def _locate(
     return columns
 
 
+def _read_features(
+    schema: Schema,
+    found: list[str],
+    reader: ColumnReader,
+    used: Collection[int],
+    any_value: Collection[int],
+    untested: bool,
+) -> tuple[pl.DataFrame, dict[str, Spelling]]:
+    """From the columns `found` for them; and the spellings of the `untested`, of which only the kind is known."""
+    columns, features, spellings = reader.cells.frame, {}, {}
+    by_kind: Any = {"category": reader.categories, "number": reader.numbers, "date": reader.dates}
+    for j, feature in enumerate(schema.features):
+        if j in used:
+            features[feature.name] = _read_feature(columns[found[j]], feature, reader, j in any_value)
+        elif untested and found[j]:
+            features[feature.name] = by_kind[feature.kind](columns[found[j]])
+            spellings[feature.name] = reader.spellings.get(found[j], PLAIN)
+        elif not schema.named or not (used or features):  # to hold a place, or to count the rows
+            features[feature.name] = pl.repeat(None, len(reader.cells.rows), dtype=pl.Float64, eager=True)
+    return pl.DataFrame(features), spellings
+
+
 def _read_feature(column: pl.Series, feature: Feature, reader: ColumnReader, takes_any: bool) -> pl.Series:
     if feature.kind == "category":
         values, strangers = _match(column, feature, reader)
         if (count := strangers.count()) and not takes_any:
-            example = tr(
-                "{values}, such as {example}", values=tallied(count, "value"), example=cited(strangers.drop_nulls()[0])
-            )
+            how_many, first = tallied(count, "value"), cited(strangers.drop_nulls()[0])
+            example = tr("{values}, such as {example}", values=how_many, example=first)
             reader.report.add(tr("Categories not seen in training"), column.name, example)
         return as_text(values).fill_null(strangers) if count else values
     categorical = reader.options.categorical
@@ -195,16 +207,14 @@ def _match(column: pl.Series, feature: Feature, reader: ColumnReader) -> tuple[p
     texts, declared = as_text(column), reader.cells.spellings.get(column.name, PLAIN)
     first = texts.arg_unique()
     levels, cells = texts.gather(first), (column if is_typed else texts).gather(first)
-    cells = cells.clone().scatter(
-        tidy(levels).is_in([*(reader.options.missing or ()), *declared.gaps]).arg_true(), None
-    )
+    is_gap = tidy(levels).is_in([*(reader.options.missing or ()), *declared.gaps])
+    cells = cells.clone().scatter(is_gap.arg_true(), None)
     codes = pl.Series([labels.code(cell) for cell in cells], dtype=pl.Int32)
     if (unlisted := codes == UNLISTED).any() and not is_typed:
         values = _as_typed(reader.codes(texts.replace(levels.filter(~unlisted), None)), feature, reader).gather(first)
         for cells in (values, as_text(values)):  # a class that was a date-time is known by the latter
-            codes = codes.zip_with(
-                (codes != UNLISTED) | cells.is_null(), pl.Series(map(labels.code, cells), dtype=pl.Int32)
-            )
+            retyped = pl.Series(map(labels.code, cells), dtype=pl.Int32)
+            codes = retyped.zip_with((codes == UNLISTED) & cells.is_not_null(), codes)
     if (ambiguous := codes == AMBIGUOUS).any():
         raise reader.cells.fault(texts, levels.filter(ambiguous), "could be several of the model's categories.")
     is_mixed = len(set(map(type, feature.categories))) != 1

@@ -61,14 +61,16 @@ class Cells:
     def places(self) -> RowPlaces:
         return RowPlaces(self.rows, self.files)
 
+    @property
+    def is_data(self) -> pl.Series:
+        return self.rows.is_not_null() if self.not_data is None else ~self.not_data
+
     def fault(self, column: pl.Series, wrong: pl.Series, complaint: str) -> HornbeamError:
         """An error about the first cell of `column` that holds one of the `wrong` values."""
         index = column.is_in(wrong.implode()).arg_true().first()
-        if not isinstance(index, int):
-            return HornbeamError(f"Column {quoted(column.name)}, in another piece: {quoted(wrong[0])} {complaint}")
-        return HornbeamError(
-            f"Column {quoted(column.name)}, {self.places.name(index)}: {quoted(column[index])} {complaint}"
-        )
+        place = self.places.name(index) if isinstance(index, int) else "in another piece"
+        cell = column[index] if isinstance(index, int) else wrong[0]
+        return HornbeamError(f"Column {quoted(column.name)}, {place}: {quoted(cell)} {complaint}")
 
 
 def row_numbers(first: int, count: int) -> pl.Series:

@@ -25,6 +25,11 @@ _FEW_MEASUREMENTS = 4  # the same for dates, fractions, and numbers that seldom 
 _VALUES_PER_STRAY = 4  # with more different words than one for so many numbers, the column holds codes
 TELLING_ROWS = 200
 _CODE = r"^\s*(?:0[0-9]+|[0-9]{19,})\s*$"  # a leading zero, or more digits than a number can keep
+Test = Callable[[pl.Series], pl.Series]
+_NOT_EVERY = {
+    "date": marked("Categories, since not every value is a date"),
+    "number": marked("Categories, since not every value is a number"),
+}
 
 
 class ColumnReader:
@@ -78,9 +83,7 @@ class ColumnReader:
         levels = distinct(column) if levels is None else levels
         words = ["", *declared.gaps, *(["?"] if self.options.missing is None else self.options.missing)]
         is_gap = tidy(levels).is_in(words)
-        return (
-            (column.replace(levels.filter(is_gap), None), levels.filter(~is_gap)) if is_gap.any() else (column, levels)
-        )
+        return column.replace(levels.filter(is_gap), None) if is_gap.any() else column, levels.filter(~is_gap)
 
     def codes(self, column: pl.Series) -> pl.Series:
         """The column's text, with the file's own codes in place of its value labels."""
@@ -102,17 +105,19 @@ class ColumnReader:
         column = self.codes(column)
         if (plain := self._plain_numbers(column, known)) is not None:
             return plain
-        values = self._values(column, known)
-        self._refuse_strays(column, values.filter(~is_number(values)), "number")
-        return self._numbers(column, values, known)
+        return self._numbers(column, self._all_fitting(column, known, is_number, "number"), known)
 
     def dates(self, column: pl.Series, known: Spelling = PLAIN) -> pl.Series:
         if column.dtype in (pl.Date, pl.Datetime):
             return column
         column = as_text(column)
-        values = self._values(column, known)
-        self._refuse_strays(column, values.filter(~is_date(values)), "date")
-        return self._dates(column, values, known)
+        return self._dates(column, self._all_fitting(column, known, is_date, "date"), known)
+
+    def _all_fitting(self, column: pl.Series, known: Spelling, fits: Test, noun: str) -> pl.Series:
+        """The column's distinct values, of which none may fail to fit."""
+        values = self._without_gaps(distinct(column), known)
+        self._refuse_strays(column, values.filter(~fits(values)), noun)
+        return values
 
     def _plain_numbers(self, column: pl.Series, known: Spelling) -> pl.Series | None:
         """A short cut for long columns of digits, a decimal mark and gaps, which Polars can convert by itself."""
@@ -137,14 +142,11 @@ class ColumnReader:
         self._note(column, Spelling(decimal=",") if marks == {","} and numbers.dtype.is_float() else PLAIN, unread)
         return numbers
 
-    def _values(self, column: pl.Series, known: Spelling) -> pl.Series:
-        return self._without_gaps(distinct(column), known)
-
     def _without_gaps(self, levels: pl.Series, known: Spelling = PLAIN) -> pl.Series:
         gaps = NUMBER_GAPS if self.options.missing is None else self.options.missing
         return levels.filter(~is_among(levels, ["", *gaps, *known.gaps]))
 
-    def _elsewhere(self, column: pl.Series, fits: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    def _elsewhere(self, column: pl.Series, fits: Test) -> pl.Series:
         cells = self._without_gaps(self._telling_cells(column))
         return cells.filter(fits(cells)) if len(cells) else cells
 
@@ -159,12 +161,7 @@ class ColumnReader:
             if measured or len(fitting) > _FEW_LEVELS:
                 self._refuse_strays(column, strays, noun, f", or use {option('categorical', column.name)}")
         if len(strays) and len(fitting) > len(strays):
-            remark = tr(
-                "Categories, since not every value is a date"
-                if noun == "date"
-                else "Categories, since not every value is a number"
-            )
-            self.report.add(remark, column.name, cited(str(strays.min())))
+            self.report.add(tr(_NOT_EVERY[noun]), column.name, cited(str(strays.min())))
         return strays.is_empty()
 
     def _refuse_strays(self, column: pl.Series, strays: pl.Series, noun: str, other_way: str = "") -> None:
@@ -185,10 +182,16 @@ class ColumnReader:
         values = pl.concat([values, self._elsewhere(column, is_number)]).unique(maintain_order=True)
         decimal = self.options.decimal or max(marks_shown(values), default=None)
         if decimal is None and values.str.contains("[.,．，]").any():
-            assumed = {known_mark(known)} if known_mark(known) else {self.cells.usual_decimal} - {None}
-            marks = self._marks_in_table or assumed if known_mark(known) else self._marks_in_table | assumed
-            decimal = min(marks) if len(marks) == 1 else None  # type: ignore[type-var]
+            decimal = self._mark_from_outside(known)
         return self._read(column, values, lambda texts: read_numbers(texts, decimal, known.unit))
+
+    def _mark_from_outside(self, known: Spelling) -> str | None:
+        """The decimal mark of a column that shows none. The other columns outrank training, but not the format."""
+        if trained := known_mark(known):
+            marks = self._marks_in_table or {trained}
+        else:
+            marks = self._marks_in_table.union(self.cells.usual_decimal or ())
+        return min(marks) if len(marks) == 1 else None
 
     def _dates(self, column: pl.Series, values: pl.Series, known: Spelling) -> pl.Series:
         values = pl.concat([values, self._elsewhere(column, is_date)]).unique(maintain_order=True)
@@ -233,7 +236,7 @@ class ColumnReader:
         for column in self.cells.frame:
             if column.dtype.is_float():
                 shown.add(".")
-            elif column.dtype == pl.String and is_number(values := self._values(column, PLAIN)).all():
+            elif column.dtype == pl.String and is_number(values := self._without_gaps(distinct(column))).all():
                 shown |= marks_shown(pl.concat([values, self._elsewhere(column, is_number)]))
         return shown
 

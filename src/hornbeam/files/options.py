@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from hornbeam.data.citing import option
 from hornbeam.data.spelling.dates import DATE_ORDERS
 from hornbeam.errors import HornbeamError, check_choice
 
@@ -42,12 +41,6 @@ class ReadOptions:
         check_choice("decimal", self.decimal, (".", ",", None))
         check_choice("date_order", self.date_order, (*DATE_ORDERS, None))
         check_choice("case", self.case, ("fold", "keep", None))
-
-    def refuse(self, form: str, *keywords: str) -> None:
-        """Options that mean nothing for a format are mistakes."""
-        for keyword in keywords:
-            if (value := getattr(self, keyword)) != getattr(ReadOptions, keyword):
-                raise HornbeamError(f"{option(keyword, value)} does not apply to {form}.")
 
 
 def _as_list(values: Sequence[str]) -> list[str]:

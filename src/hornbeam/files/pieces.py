@@ -1,4 +1,4 @@
-"""Cutting a large file into pieces that can be read apart, and judging how much memory a table needs."""
+"""Cutting a large file into pieces that can be read apart."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,15 +21,9 @@ _OPENING_BYTES = 2**20
 _MOST_LINES_A_ROW = 10_000
 
 
-def least_memory(path: Path) -> int:
-    """Bytes that the file's table takes, at the very least."""
-    shape = _parquet_shape(path)
-    return shape[0] * shape[1] * BYTES_PER_CELL if shape else path.stat().st_size
-
-
 def cut_file(whole: Piece, options: ReadOptions, piece_bytes: int) -> list[Piece]:
     """Parquet and plain text can be cut. Anything else, such as gzip or UTF-16, stays whole."""
-    if shape := _parquet_shape(whole.path):
+    if shape := parquet_shape(whole.path):
         n_rows, step = shape[0], max(piece_bytes // (BYTES_PER_CELL * max(shape[1], 1)), 1)
         starts = range(0, max(n_rows, 1), step)
         return [replace(whole, span=(start, min(start + step, n_rows)), rows_before=start) for start in starts]
@@ -41,7 +35,7 @@ def cut_file(whole: Piece, options: ReadOptions, piece_bytes: int) -> list[Piece
         return list(_cut_text(whole, file, options, piece_bytes)) or [whole]
 
 
-def _parquet_shape(path: Path) -> tuple[int, int] | None:
+def parquet_shape(path: Path) -> tuple[int, int] | None:
     with path.open("rb") as file:
         if format_of(file.read(5)) != "Parquet":
             return None

@@ -5,9 +5,10 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import copy_context
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import polars as pl
 
@@ -15,7 +16,7 @@ from hornbeam.data.citing import cited, option, tallied
 from hornbeam.data.names import find_listed
 from hornbeam.data.schema import Spelling
 from hornbeam.data.wording import with_commas
-from hornbeam.errors import HornbeamError
+from hornbeam.errors import HornbeamError, suggestion
 from hornbeam.files.cells import Cells, RawFile, RowPlaces
 from hornbeam.files.examples import local_path
 from hornbeam.files.formats import parse
@@ -71,7 +72,15 @@ def naming(path: FilePath) -> Iterator[None]:
     except HornbeamError as error:
         raise HornbeamError(f"{name}: {error}") from error.__cause__
     except OSError as error:
-        raise HornbeamError(f"{name}: {error.strerror or error}.") from error
+        raise HornbeamError(f"{name}: {error.strerror or error}.{_near_name(error)}") from error
+
+
+def _near_name(error: OSError) -> str:
+    if isinstance(error, FileNotFoundError) and error.filename:
+        missing = Path(error.filename)
+        with suppress(OSError):
+            return suggestion(missing.name, (file.name for file in missing.parent.iterdir()))
+    return ""
 
 
 def read_cells(

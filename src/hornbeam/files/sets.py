@@ -113,7 +113,7 @@ def joined(pieces: Sequence[Piece], parts: Sequence[Cells]) -> Cells:
     files = pl.Series([str(piece.path) for piece in pieces], dtype=pl.Categorical).gather(owners)
     form = tr("{files} of {form}", files=tallied(len({piece.path for piece in pieces}), "file"), form=first.form)
     rows = pl.concat(cells.rows for cells in parts)
-    not_data = pl.concat(cells.rows.is_null() if cells.not_data is None else cells.not_data for cells in parts)
+    not_data = ~pl.concat(cells.is_data for cells in parts)
     return replace(first, rows=rows, files=files, form=form, not_data=not_data)
 
 

@@ -1,14 +1,13 @@
 """`read_table`: a file as a Python user gets it."""
 
 import os
-import warnings
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import polars as pl
 
 from hornbeam.annotations import Model
-from hornbeam.errors import HornbeamWarning
+from hornbeam.errors import warn
 from hornbeam.files.by_schema import read_for_tree
 from hornbeam.files.options import ReadOptions
 from hornbeam.files.reading import FilePath, read_file
@@ -59,19 +58,15 @@ def read_table(
         sheet, header, header_row, encoding, separator, decimal, date_order, missing, categorical, ignore, case
     )
     with speaking(lang):
-        frame, lines = _read(path, model, options)
-    for line in lines:
+        if model is None:
+            reading = read_file(path, options)
+            frame, report = reading.frame, reading.report
+        else:
+            tree = tree_of(model)
+            found = read_for_tree(path, tree, options, every_row=True, target=None)
+            read = [*(found.features[tree.schema.names[j]] for j in tree.used_features), found.target]
+            frame, report = found.renamed.with_columns(column for column in read if column is not None), found.report
+    for line in report:
         if isinstance(line, Change):
-            warnings.warn(f"{os.fspath(path)}: {line}", HornbeamWarning, stacklevel=2)
+            warn(f"{os.fspath(path)}: {line}")
     return frame
-
-
-def _read(path: FilePath, model: Any, options: ReadOptions) -> tuple[pl.DataFrame, list[str]]:
-    """The table, and the report."""
-    if model is None:
-        reading = read_file(path, options)
-        return reading.frame, reading.report
-    tree = tree_of(model)
-    found = read_for_tree(path, tree, options, every_row=True, target=None)
-    columns = [found.features[tree.schema.names[j]] for j in tree.used_features]
-    return found.renamed.with_columns(column for column in (*columns, found.target) if column is not None), found.report

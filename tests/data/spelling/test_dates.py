@@ -13,9 +13,10 @@ from hornbeam.errors import CellError
 DAYS = {
     None: [
         *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%d %b %Y", "%d-%b-%y", "%d %B %Y", "%d. %B %Y"),
-        *("%b %d, %Y", "%B %d, %Y", "%B %d %Y", "%b-%d-%y", "%Y-%b-%d"),
+        *("%b %d, %Y", "%B %d, %Y", "%B %d %Y", "%b-%d-%y", "%Y-%b-%d", "%Y %B %d", "%b.%d, %Y", "%d.%b %Y"),
+        *("%b %Y", "%B %Y", "%b. %Y", "%b-%Y", "%Y-%b", "%Y年%m月"),
     ],
-    "dmy": ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d. %m. %Y", "%d/%m/%y", "%d.%m.%y"],
+    "dmy": ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d. %m. %Y", "%d/%m/%y", "%d.%m.%y", "%d/%m-%Y"],
     "mdy": ["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y", "%m-%d-%y"],
     "ymd": ["%y/%m/%d", "%y-%m-%d"],
 }
@@ -38,7 +39,7 @@ def by_formats(text, formats):
 @pytest.mark.parametrize(("order", "day"), [(order, day) for order, days in DAYS.items() for day in days])
 def test_the_recorded_formats_give_the_same_moments(order, day):
     rng = random.Random(day)
-    for clock in ["", *rng.sample(CLOCKS[1:], 2)]:
+    for clock in ["", *rng.sample(CLOCKS[1:], 2 * ("%d" in day))]:
         zone = timezone(timedelta(minutes=30 * rng.randint(-20, 20)))
         moments = [datetime(1969, 1, 2, tzinfo=zone) + timedelta(rng.random() * 36_000) for _ in range(40)]
         texts = [moment.strftime(day + clock) for moment in moments]
@@ -57,7 +58,15 @@ def test_the_recorded_formats_give_the_same_moments(order, day):
         *("2024-9-3", "2024/9/3", "3rd September 2024", "Sept 3, 2024", "SEP 3RD 2024", "3 sep 24", "2024年9月3日"),
         *(" 2024-09-03 ", "2024-09-03T00:00:00Z", "2024-09-03 02:00+02", "2024-09-03 00:00 UTC", "2024. 9. 3"),
         *("2024-09-03 12:00am", "2024-09-03 0:00", "3-Sept-2024", "2024 Sep 3", "2024年 9月 3日", "3/September/2024"),
-        *("03-SEP-24", "3. Sep. 2024", "Sep. 3 2024", "Sep.03.2024", "2024.Sep.03"),
+        *(
+            "03-SEP-24",
+            "3. Sep. 2024",
+            "Sep. 3 2024",
+            "Sep.03.2024",
+            "2024.Sep.03",
+            "2024年9月3",
+            "2024-09-03 00:00 AM",
+        ),
     ],
 )
 def test_spellings_that_strftime_does_not_write(text):
@@ -65,7 +74,9 @@ def test_spellings_that_strftime_does_not_write(text):
     assert read_dates(pl.Series([text]), None)[0].item() == date(2024, 9, 3)
 
 
-@pytest.mark.parametrize("text", ["1.2.10", "36-24-36", "2024-02-30", "20240131", "may", "12:30", "2024-01-31 25:00"])
+@pytest.mark.parametrize(
+    "text", ["1.2.10", "25 03-2024", "36-24-36", "2024-02-30", "20240131", "may", "12:30", "2024-01-31 25:00"]
+)
 def test_what_is_no_date(text):
     assert not is_date(pl.Series([text])).item()
 

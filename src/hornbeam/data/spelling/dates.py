@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 import polars as pl
 
@@ -12,53 +13,48 @@ _MARKS = ("-", "/", ". ", ".", " ")
 # Formats that leave no doubt of the order, and by order those that do.
 _CLEAR = [
     *(f"%Y{mark}%m{mark}%d" for mark in _MARKS),
-    *(f"{year}年%m月%d日" for year in ("%Y", "%y")),
+    *("%Y年%m月%d日", "%y年%m月%d日", "%Y年%m月%d"),
     *(
         layout.format(month, year)
         for layout in (
             *("%d {} {}", "%d-{}-{}", "%d/{}/{}", "%d.{}.{}", "%d. {} {}", "%d {}, {}", "%d {}. {}"),
             *("{} %d, {}", "{} %d {}", "{}-%d-{}", "{}/%d/{}", "{}. %d, {}"),
-            *("%d. {}. {}", "%d-{} {}", "{}. %d {}", "{}.%d.{}"),
+            *("%d. {}. {}", "%d-{} {}", "{}. %d {}", "{}.%d.{}", "%d.{} {}", "%d {}.{}", "{}.%d, {}", "{}.%d {}"),
         )
         for month in ("%b", "%B")
         for year in ("%Y", "%y")
     ),
-    *(f"%Y{mark}%b{mark}%d" for mark in "-/. "),
-    *("%b-%Y", "%b %Y", "%B %Y", "%B-%Y", "%b/%Y", "%Y-%b", "%Y年%m月", "%b-%y"),
+    *(f"%Y{mark}{month}{mark}%d" for month in ("%b", "%B") for mark in "-/. "),
+    *("%b-%Y", "%b %Y", "%B %Y", "%B-%Y", "%b/%Y", "%Y-%b", "%Y年%m月", "%b-%y", "%b. %Y", "%b.%Y"),
 ]
+_ENDINGS = [*((mark, f"{mark}%Y") for mark in _MARKS), *((mark, f"{mark}%y") for mark in "-/."), ("/", " %Y")]
 _BY_ORDER = {
-    "dmy": [f"%d{mark}%m{mark}{year}" for year in ("%Y", "%y") for mark in _MARKS],
-    "mdy": [f"%m{mark}%d{mark}{year}" for year in ("%Y", "%y") for mark in _MARKS],
-    "ymd": [f"%y{mark}%m{mark}%d" for mark in _MARKS],
+    "dmy": [*(f"%d{mark}%m{year}" for mark, year in _ENDINGS), "%d/%m-%Y", "%d/%m-%y"],
+    "mdy": [f"%m{mark}%d{year}" for mark, year in _ENDINGS],
+    "ymd": [f"%y{mark}%m{mark}%d" for mark in "-/."],
 }
+_TIMES = ("%M:%S", "%M", "%M:%S.%f")
 _CLOCKS = [
     clock + zone
     for zone in ("", " %z", "%z")
     for clock in (
-        "%H:%M:%S",
-        "%H:%M",
-        "%H:%M:%S.%f",
-        "%I:%M %p",
-        "%I:%M:%S %p",
-        "%I:%M:%S.%f %p",
-        "%I:%M%p",
-        "%I:%M:%S%p",
-        "%I:%M:%S.%f%p",
+        *(f"%H:{time}" for time in _TIMES),
+        *(f"%I:{time}{half}" for half in (" %p", "%p") for time in _TIMES),
     )
 ]
 _DAYS = [*_CLEAR, *(each for formats in _BY_ORDER.values() for each in formats)]
-# What a text must hold to suit part of a format. Polars would take 24 for a year of four digits, and overlook a space.
-_NEEDS = {"%Y": "[0-9]{4}", "%m. ": r"\. ", " %p": " [AaPp]", " %z": " [-+]"}
 DATE_ORDERS = tuple(_BY_ORDER)
 
-_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_PART_OF_A_DAY = rf"(?i)[0-9][-/. 年]|(?:{_MONTH})[a-z]*[-/. ]+[0-9]"  # a quick test, which most columns fail
+# What each directive takes. Left to itself, Polars would take 24 for a year of four digits, and overlook a space.
+_WIDTHS = {
+    **dict.fromkeys(["%d", "%m", "%H", "%I"], " *[0-9]{1,2}"),
+    **dict.fromkeys(["%y", "%M", "%S"], " *[0-9]{2}"),
+    **{"%Y": " *[0-9]{4}", "%f": "[0-9]+", "%z": "[-+][0-9:]+", ".": "[.]", " ": " +", ", ": ", *"},
+    **{"%b": "[A-Za-z]{3}", "%B": "[A-Za-z]+", "%p": "[A-Za-z]{2}"},
+}
+_PART_OF_A_DAY = r"(?i)[0-9][-/. 年]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"  # a quick test, which most fail
 _DAY_AND_CLOCK = r"^(?P<day>.*?)(?:(?P<between>[Tt]|,? +)(?P<clock>[0-9]{1,2}:[0-9]{2}.*))?$"
-# Worth trying: most codes are not. Nor are version numbers such as 1.2.10, which a format with %y would take.
-_LIKE_A_DAY = (
-    r"(?i)^(?:[0-9]{4}\W+[0-9]{1,2}\W+[0-9]{1,2}|[0-9]{1,2}\W+[0-9]{1,2}(?:\W+[0-9]{4}|/[0-9]{2})|[0-9]{2}([-.][0-9]{2}){2}"
-    rf"|[0-9]+年.+|(?:[0-9]+\W+)?(?:{_MONTH})[a-z]*(?:\W+[0-9]+){{0,2}})$"
-)
+_VERSION = r"^(?:\d\d?\W+\d\d?\W+\d|(?:\d[-.] ?\d\d?|\d\d[-.] ?\d)[-.] ?\d\d)$"  # such as 1.2.10, which %y would take
 
 
 def is_date(texts: pl.Series) -> pl.Series:
@@ -122,12 +118,20 @@ def _parts(texts: pl.Series) -> pl.DataFrame:
     parts = texts.str.strip_chars().str.extract_groups(_DAY_AND_CLOCK).struct.unnest()
     day = pl.col("day").str.replace(r"(?i)([0-9])(?:st|nd|rd|th)\b|\b(sep)t\b", "$1$2").str.to_titlecase()
     clock = pl.col("clock").str.replace(r"(?i) ?(?:z|utc)$", "+00:00").str.replace(r"([-+][0-9]{2})$", "$1:00")
-    return parts.with_columns(pl.when(day.str.contains(_LIKE_A_DAY)).then(day), clock)
+    clock = clock.str.replace(r"(?i)^((?:1[3-9]|2[0-3]):[0-9:.]+) ?pm|^(0?0:[0-9:.]+) ?am", "$1$2")  # said twice
+    return parts.with_columns(pl.when(day.str.contains(_shape(*_DAYS)) & ~day.str.contains(_VERSION)).then(day), clock)
 
 
 def _times(parts: pl.DataFrame) -> pl.DataFrame:
     """Each clock's moment on the first day of 1970."""
     return _first_fitting("1970-01-01 " + parts["clock"].fill_null("00:00"), _CLOCKS, "%Y-%m-%d ")
+
+
+@cache
+def _shape(*formats: str) -> str:
+    """A pattern for the texts that are worth trying by any of the formats."""
+    shapes = (re.sub("%.|, |.", lambda part: _WIDTHS.get(part[0], part[0]), format) for format in formats)
+    return f"^(?:{'|'.join(shapes)})$"
 
 
 def _first_fitting(texts: pl.Series, formats: Sequence[str], prefix: str = "") -> pl.DataFrame:
@@ -137,9 +141,7 @@ def _first_fitting(texts: pl.Series, formats: Sequence[str], prefix: str = "") -
     for format in formats:
         if left.is_empty():
             break
-        tried = left
-        for pattern in (pattern for part, pattern in _NEEDS.items() if part in format):
-            tried = tried.filter(tried.str.contains(pattern))
+        tried = left.filter(left.str.contains(_shape(prefix + format)))
         moments = tried.str.to_datetime(prefix + format.replace(".%f", "%.f"), time_unit="us", strict=False)
         if moments.count():
             moments = moments.dt.replace_time_zone(None)

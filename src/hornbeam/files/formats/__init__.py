@@ -1,16 +1,20 @@
 """Which format a file is in. Its first bytes tell, since a name may mislead and a pipe has none."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
+from hornbeam.data.citing import option
 from hornbeam.errors import HornbeamError
 from hornbeam.files.cells import Cells, RawFile
 from hornbeam.files.formats.arff import read_arff
 from hornbeam.files.formats.declared import read_json_lines, read_parquet
 from hornbeam.files.formats.delimited import read_delimited
-from hornbeam.files.formats.statistical import READERS, read_statistical
+from hornbeam.files.formats.statistical import read_statistical
 from hornbeam.files.formats.unpacking import gunzip, unzip
 from hornbeam.files.formats.workbook import read_workbook
+from hornbeam.files.options import ReadOptions
 
 _SIGNATURES = {
     "gzip": rb"\x1f\x8b",
@@ -31,31 +35,38 @@ _SIGNATURES = {
     "a PDF document": rb"%PDF-",
     "an SQLite database": rb"SQLite format 3\0",
 }
-_READERS = {"Parquet": read_parquet, "JSON lines": read_json_lines, "ARFF": read_arff, "Excel": read_workbook}
-_LAYOUT_OPTIONS = {
-    "text": ("encoding", "separator", "header", "header_row"),
-    "Excel": ("sheet", "header", "header_row"),
-    "Parquet": (),
-    "SPSS portable": (),
+_LAYOUT_OPTIONS = ("encoding", "header", "header_row", "separator", "sheet")
+# Each format's reader, and which of those options it has a use for.
+_READERS: dict[str, tuple[Callable[[RawFile], Cells], set[str]]] = {
+    "text": (read_delimited, {"encoding", "header", "header_row", "separator"}),
+    "Excel": (read_workbook, {"header", "header_row", "sheet"}),
+    "Parquet": (read_parquet, set()),
+    "JSON lines": (read_json_lines, {"encoding"}),
+    "ARFF": (read_arff, {"encoding"}),
+    "SPSS": (partial(read_statistical, "SPSS", "sav"), {"encoding"}),
+    "SPSS portable": (partial(read_statistical, "SPSS portable", "por"), set()),
+    "Stata": (partial(read_statistical, "Stata", "dta"), {"encoding"}),
+    "SAS": (partial(read_statistical, "SAS", "sas7bdat"), {"encoding"}),
+    "SAS transport": (partial(read_statistical, "SAS transport", "xport"), {"encoding"}),
 }
 
 
 def format_of(data: bytes) -> str:
-    matches = (
-        form for form, signature in _SIGNATURES.items() if re.match(rb"(?s)(?:\xef\xbb\xbf)?(?:%s)" % signature, data)
-    )
-    return next(matches, "text")
+    opening = rb"(?s)(?:\xef\xbb\xbf)?(?:%s)"
+    return next((form for form, signature in _SIGNATURES.items() if re.match(opening % signature, data)), "text")
 
 
 def parse(source: RawFile) -> Cells:
     data = gunzip(source.data) if format_of(source.data) == "gzip" else source.data
-    source = replace(source, data=unzip(data) if data.startswith(b"PK") and format_of(data) == "Excel" else data)
-    if not source.data:
+    data = unzip(data) if data.startswith(b"PK") and format_of(data) == "Excel" else data
+    if not data:
         raise HornbeamError("The file is empty.")
-    form = format_of(source.data)
+    form = format_of(data)
     form = "ARFF" if form == "text" and source.path.suffix.lower() == ".arff" else form
-    if form not in ("text", *_READERS, *READERS):
+    if form not in _READERS:
         raise HornbeamError(f"This is {form}, which hornbeam does not read. Save the table as CSV or Parquet.")
-    useless = {"sheet", *_LAYOUT_OPTIONS["text"]}.difference(_LAYOUT_OPTIONS.get(form, ["encoding"]))
-    source.options.refuse(f"{form} files", *sorted(useless))
-    return read_statistical(source, form) if form in READERS else _READERS.get(form, read_delimited)(source)
+    read, usable = _READERS[form]
+    for keyword in _LAYOUT_OPTIONS:
+        if keyword not in usable and (value := getattr(source.options, keyword)) != getattr(ReadOptions, keyword):
+            raise HornbeamError(f"{option(keyword, value)} does not apply to {form} files.")
+    return read(replace(source, data=data))

@@ -1,5 +1,6 @@
 """Parquet and JSON lines."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,7 +36,10 @@ def read_parquet_rows(path: Path, start: int, stop: int) -> Cells:
 
 def read_json_lines(source: RawFile) -> Cells:
     """JSON has no dates, so its text is read as a CSV's is."""
-    frame = unpack_apart(_UNPACK, to_utf8(source)[0], "JSON lines")
+    data = to_utf8(source)[0]
+    if b"NaN" in data:  # no JSON, but how Python writes a gap
+        data = re.sub(rb'("(?:[^"\\]|\\.)*+"?)|NaN', lambda found: found[1] or b"null", data)
+    frame = unpack_apart(_UNPACK, data, "JSON lines")
     if frame.height == 1 and any(dtype.is_nested() for dtype in frame.dtypes):
         raise HornbeamError("This is a JSON document, which hornbeam does not read. Save it as JSON lines or CSV.")
     return replace(declared_cells(frame, "JSON lines"), declared=False, original=lambda typed: frame)

@@ -90,7 +90,7 @@ def _even_rows(body: Cells, data: bytes, separator: str, top: tuple[str, ...], s
         trimmed = b"\n".join(line.rstrip(f"{separator} \r".encode()) for line in data.split(b"\n"))
         long = row_widths(trimmed, separator) > len(top)
     cells = data_rows(body, source, pl.Series(short[places]))
-    kept = (cells.rows if cells.not_data is None else cells.rows.filter(~cells.not_data)).to_numpy() - 1
+    kept = cells.rows.filter(cells.is_data).to_numpy() - 1
     if len(wrong := np.append(kept[short[kept]], places[long[places]])):
         raise HornbeamError(
             f"Row {wrong.min() + 1} has {counted(widths[wrong.min()], 'cell')}, but the "

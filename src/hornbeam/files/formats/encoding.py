@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterable
 from itertools import chain
 
-from hornbeam.data.citing import cited, option
+from hornbeam.data.citing import cited, option, quoted
 from hornbeam.errors import HornbeamError
 from hornbeam.files.cells import RawFile
-from hornbeam.language import tr
+from hornbeam.language import marked, tr
 
-_CELL_BEYOND_ASCII = re.compile(rb"(?<![^\r\n\t,;])[^\r\n\t,;\x80-\xff]*+[\x80-\xff][^\r\n\t,;]*")
-# Beyond ASCII, but not £5, which shows no language. A digit may be part of a character in GB 18030.
-_WORD = re.compile(
-    rb"(?<![0-9@-\xff])(?=[0-9@-\x7f]*+[\x80-\xff])[0-9@-\xff]*?(?:[\x80-\xff][@-\xff]|[A-Za-z][\x80-\xff])[0-9@-\xff]*"
-)
+_WESTERN = "Windows-1252"
+# chardet holds all languages equally likely, so it takes a lone Genève for Slovene. Another reading must be so many
+# times as likely as the Western one to count at all, and to be believed on the strength of a word or two.
+_RIVAL_ODDS, _SURE_ODDS, _FEW_WORDS = 1.5, 3, 3
+_LEAST_CONFIDENCE = 0.002  # signs such as £ and µ fit no language, so lower figures are noise
+# Bounded by bytes that are part of no other character. In GB 18030, two digits can be.
+_BEYOND_ASCII = re.compile(rb"(?<![@-\xff])[@-\x7f]*+(?=[\x80-\xff])(?:(?:[\x80-\xff][0-9]){2}|[@-\xff])++")
 _ADVICE = f"Name its encoding, as in {option('encoding', 'cp1252')} or {option('encoding', 'gbk')}."
 
 
@@ -27,13 +29,10 @@ def to_utf8(source: RawFile) -> tuple[bytes, str]:
         text = data.decode(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
         raise HornbeamError(f"The file cannot be read as {encoding}: {error}. {_ADVICE}") from error
-    if not named and not encoding.lower().startswith("utf") and (cell := _CELL_BEYOND_ASCII.search(data)):
-        words = {
-            "encoding": encoding,
-            "cell": cited(cell[0].decode(encoding, "replace")),
-            "option": option("encoding", "NAME"),
-        }
-        source.report.change(tr("As {encoding}, one cell reads {cell}. If garbled, use {option}", **words))
+    if not named and not encoding.lower().startswith("utf") and (word := _BEYOND_ASCII.search(data)):
+        sentence = marked("As {encoding}, one word reads {word}. If garbled, use {option}")
+        shown = cited(word[0].decode(encoding, "replace"))
+        source.report.change(tr(sentence, encoding=encoding, word=shown, option=option("encoding", "NAME")))
     return text.encode(), encoding
 
 
@@ -45,24 +44,33 @@ def is_utf8(data: bytes) -> bool:
 
 
 def guess_encoding(blocks: Iterable[bytes]) -> str:
-    """Of a file's blocks of whole lines. chardet gets the distinct words, since digits and repeats mislead it."""
+    """Of a file's blocks of whole lines."""
     import chardet
 
     opening = next(rest := iter(blocks))
-    words = opening if b"\0" in opening else _distinct_words(chain([opening], rest), chardet.DEFAULT_MAX_BYTES)
-    guess = chardet.detect(
-        words, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, empty_input_encoding="cp1252"
-    )
-    if guess["encoding"] is None:
-        raise HornbeamError(f"The file is {guess['mime_type']}, which hornbeam does not read. Is it text? {_ADVICE}")
-    return guess["encoding"]
+    text = opening if b"\0" in opening else _without_ascii(chain([opening], rest), chardet.DEFAULT_MAX_BYTES)
+    guesses = chardet.detect_all(text, True, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    if (best := guesses[0]["encoding"]) is None:
+        kind = guesses[0]["mime_type"]
+        raise HornbeamError(f"The file is {kind}, which hornbeam does not read. Is it text? {_ADVICE}")
+    western = max([_LEAST_CONFIDENCE, *(guess["confidence"] for guess in guesses if guess["encoding"] == _WESTERN)])
+    odds = guesses[0]["confidence"] / western
+    if odds < _RIVAL_ODDS:
+        return _WESTERN
+    as_western, as_best = text.decode(_WESTERN, "replace"), text.decode(best, "replace")
+    if odds < _SURE_ODDS and len(text.split()) <= _FEW_WORDS and as_western != as_best:
+        raise HornbeamError(
+            f"Too little shows the file's encoding: it holds {quoted(as_western)} or {quoted(as_best)}. "
+            f"Choose {option('encoding', _WESTERN)} or {option('encoding', best)}."
+        )
+    return best
 
 
-def _distinct_words(blocks: Iterable[bytes], most_bytes: int) -> bytes:
-    """No more are sought than chardet would read."""
+def _without_ascii(blocks: Iterable[bytes], most: int) -> bytes:
+    """All that encodings read differently, once. chardet scores only 16 KB, which figures and repeats would fill."""
     words: dict[bytes, None] = {}
-    for word in chain.from_iterable(map(_WORD.finditer, blocks)):
+    for word in chain.from_iterable(map(_BEYOND_ASCII.finditer, blocks)):
         words[word[0]] = None
-        if len(words) > most_bytes:
+        if len(words) > most:
             break
     return b" ".join(words)

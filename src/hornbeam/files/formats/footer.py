@@ -14,14 +14,13 @@ from hornbeam.errors import HornbeamError
 from hornbeam.files.cells import Cells, RawFile
 from hornbeam.files.kinds import ColumnReader
 from hornbeam.files.report import Report
-from hornbeam.language import tr
+from hornbeam.language import marked, tr
 
 _MOST_NOTES = 20
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|合计|总计|合計|總計")
 _NOTE = r"(?i)^\s*(?:[*#©†]+\s*\w|(?:sources?|notes?)\b|[^:]*\w: \w|\w*(?:注|来源|來源)\w*[:：])"
-_NOTE_THAT_RUNS_ON = (
-    r"(?i)[*©†]|(?:sources?|notes?|\w*(?:注|来源|來源)\w*)\s*[:：]"  # into other cells, unlike "Notes Ltd"
-)
+# Into other cells, unlike "Notes Ltd".
+_NOTE_THAT_RUNS_ON = r"(?i)[*©†]|(?:sources?|notes?|\w*(?:注|来源|來源)\w*)\s*[:：]"
 _ROUNDING = 0.002  # how far a total may be from the sum of the rounded figures above it
 
 
@@ -43,17 +42,10 @@ def data_rows(body: Cells, source: RawFile, short: pl.Series | None = None) -> C
         end -= _ends_in_total(replace(data, frame=data.frame.head(end)), source)
     footer = filled & body.rows.is_in(data.rows[end:].implode())
     if footer.any():
-        rows = tr(
-            "row {first} to row {last}" if footer.sum() > 1 else "row {first}", first=data.rows[end], last=data.rows[-1]
-        )
-        source.report.change(
-            tr(
-                "Read no values in {rows}, as totals or notes"
-                if source.every_row
-                else "Skipped {rows}, as totals or notes",
-                rows=rows,
-            )
-        )
+        span = marked("row {first} to row {last}") if footer.sum() > 1 else marked("row {first}")
+        blanked = marked("Read no values in {rows}, as totals or notes")
+        sentence = blanked if source.every_row else marked("Skipped {rows}, as totals or notes")
+        source.report.change(tr(sentence, rows=tr(span, first=data.rows[end], last=data.rows[-1])))
     kept = filled & ~footer
     if source.every_row:
         kept = filled | (True if short is None else ~short)

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -16,7 +17,6 @@ from hornbeam.files.formats.unpacking import unpack_apart
 from hornbeam.files.kinds import as_text
 from hornbeam.language import tr
 
-READERS = {"SPSS": "sav", "SPSS portable": "por", "Stata": "dta", "SAS": "sas7bdat", "SAS transport": "xport"}
 _UNPACK = """
 import io, pyreadstat
 read = getattr(pyreadstat, "read_" + reader)
@@ -29,24 +29,32 @@ result = read(io.BytesIO(data), **settings, **({"user_missing": True} if reader 
 """
 
 
-def read_statistical(source: RawFile, form: str) -> Cells:
+def read_statistical(form: str, reader: str, source: RawFile) -> Cells:
+    """`reader` ends the name of a function of pyreadstat."""
     import_extra("pyreadstat", "stats")
     if form == "SAS transport" and len(source.data) % 80:  # it states no count of rows, but fills records of 80 bytes
         raise HornbeamError("The SAS transport file is damaged, cut short within a record.")
     unpack = partial(unpack_apart, _UNPACK, encoding=source.options.encoding)
-    frame, about = unpack(source.data, form, reader=READERS[form])
-    label_sets = about.value_labels
+    frame, about = unpack(source.data, form, reader=reader)
+    label_sets, set_names = about.value_labels, about.variable_to_label
     catalogs = (source.path.parent / f"{name}.sas7bcat" for name in (source.path.stem, "formats"))
-    if form.startswith("SAS") and source.path.name and (catalog := next((c for c in catalogs if c.is_file()), None)):
-        label_sets = unpack(catalog.read_bytes(), catalog.name, reader="sas7bcat")[1].value_labels
+    if form.startswith("SAS") and source.path.name and (catalog := next(filter(Path.is_file, catalogs), None)):
+        formats = unpack(catalog.read_bytes(), catalog.name, reader="sas7bcat")[1].value_labels
+        label_sets = {_format_name(name): labels for name, labels in formats.items()}
+        set_names = {column: _format_name(name) for column, name in set_names.items()}
     frame = frame.cast({name: pl.Float32 for name, kind in about.readstat_variable_types.items() if kind == "float"})
     cells, columns = declared_cells(frame, form), []
     for column in frame:
-        labels = label_sets.get(about.variable_to_label.get(column.name), {})
+        labels = label_sets.get(set_names.get(column.name), {})
         if column.dtype.is_numeric() or column.dtype == pl.String:
             column = _labelled(column, labels, about.missing_ranges.get(column.name, []), cells, source)
         columns.append(column.cast(pl.Float64) if column.dtype == pl.Null else column)
     return replace(cells, frame=pl.DataFrame(columns), original=lambda typed: frame if typed else _as_codes(frame))
+
+
+def _format_name(format: str) -> str:
+    """A column may give SAS's format SEXF as SEXF. or, with a width, as SEXF8.; no name ends in a digit."""
+    return format.upper().rstrip("0123456789.")
 
 
 def _as_codes(frame: pl.DataFrame) -> pl.DataFrame:

@@ -33,7 +33,7 @@ def read_workbook(source: RawFile) -> Cells:
         grid = pl.DataFrame(list(map(_in_full, sheet.to_polars(), _load(book, sheet.name, "float").to_polars())))
     if options.sheet is None and (others := [name for name in book.sheet_names if name != sheet.name]):
         words = {"option": option("sheet", others[0]), "sheets": recited([*map(cited, others)])}
-        source.report.add(tr("Other sheets, read as in {option}: {sheets}", **words))
+        source.report.add(tr("The workbook also has {sheets}; {option} reads another sheet", **words))
     head = grid.head(HEAD_ROWS).fill_null("").rows()
     start = find_start(head, options)
     first = start + options.header

@@ -1,6 +1,5 @@
 """A file's rows, each with a tree's prediction."""
 
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,13 @@ from hornbeam.annotations import Model
 from hornbeam.data.citing import cited
 from hornbeam.data.doubts import EmptyColumns, empty_columns
 from hornbeam.data.matrix import encode_rows
-from hornbeam.data.names import folded
+from hornbeam.data.new_names import Names
 from hornbeam.data.wording import enumerated
 from hornbeam.errors import HornbeamError
 from hornbeam.files.by_schema import read_for_tree
+from hornbeam.files.formats.header import tidy_name
 from hornbeam.files.options import ReadOptions
-from hornbeam.files.output.lossless import LosslessTypes
+from hornbeam.files.output.lossless import with_lossless_types
 from hornbeam.files.output.splicing import hidden_sheets, workbook_with
 from hornbeam.files.output.writing import TYPED_SUFFIXES, write_table
 from hornbeam.files.reading import FilePath, naming
@@ -51,15 +51,16 @@ class PredictedFile:
         remark(*found.report)
         self.path, self.source = path, found.cells
         self.untyped = [] if self.source.declared or self.source.original else self.source.frame.columns
-        is_data = self.source.rows.is_not_null() if self.source.not_data is None else ~self.source.not_data
+        is_data = self.source.is_data
         matrix = encode_rows(tree.schema, found.features.filter(is_data), tree.used_features)
         self.empty = empty_columns(tree.schema, matrix, tree.used_features - tree.presence_features)
         if not allow_empty:
             refuse_empty(self.empty, tree, path)
         places = (is_data.cum_sum().cast(pl.Int64) - 1).scatter((~is_data).arg_true(), None)
-        self.added = _named_apart(
-            [column.gather(places) for column in _answers(tree, matrix)], self.source.frame.columns
-        )
+        names = Names(map(tidy_name, self.source.frame.columns))  # a name that is taken gets a number, as in the SQL
+        self.added = [column.gather(places).alias(names.new(column.name)) for column in _answers(tree, matrix)]
+        if (name := self.added[0].name) != "prediction":
+            remark(tr("The file has predictions already, so the new ones are in {column}.", column=cited(name)))
 
     def cells(self, output: FilePath | None) -> pl.DataFrame:
         """The table, with the `untyped` columns still text."""
@@ -68,9 +69,7 @@ class PredictedFile:
         return own.hstack(self.added)
 
     def table(self, output: FilePath | None) -> pl.DataFrame:
-        cells, types = self.cells(output), LosslessTypes(set(self.untyped) if _is_typed(output) else ())
-        types.see(cells)
-        return cells.with_columns(types.casts())
+        return with_lossless_types(self.cells(output).lazy(), set(self.untyped) if _is_typed(output) else ()).collect()
 
     def write(self, output: FilePath | None) -> list[str]:
         """Write what `hornbeam predict` writes. Returns lines for the user."""
@@ -111,15 +110,3 @@ def _answers(tree: Tree, matrix: np.ndarray) -> list[pl.Series]:
     labels = pl.Series("prediction", tree.classes.tolist()).gather(tree.decision.decide(values))
     shares = (pl.Series(f"probability_{tree.schema.classes[k]}", values[:, k]) for k in tree.class_order)
     return [labels, *shares, pl.Series("leaf", leaves)]
-
-
-def _named_apart(columns: list[pl.Series], taken: list[str]) -> list[pl.Series]:
-    """The input keeps its own names. As in the SQL, a new column whose name is taken gets a number."""
-    used, named = set(map(folded, taken)), []
-    for column in columns:
-        names = (f"{column.name}_{number}" if number > 1 else column.name for number in count(1))
-        named.append(column.alias(next(name for name in names if folded(name) not in used)))
-        used.add(folded(named[-1].name))
-    if named[0].name != "prediction":
-        remark(tr("The file has predictions already, so the new ones are in {column}.", column=cited(named[0].name)))
-    return named

@@ -44,11 +44,8 @@ def workbook_with(sheet: Cells, added: list[pl.Series]) -> bytes | None:
 
 
 def hidden_sheets(workbook: bytes) -> list[str]:
-    return [
-        each.attrib["name"]
-        for each in _sheets(ZipFile(io.BytesIO(workbook)))
-        if each.get("state", "visible") != "visible"
-    ]
+    sheets = _sheets(ZipFile(io.BytesIO(workbook)))
+    return [each.attrib["name"] for each in sheets if each.get("state", "visible") != "visible"]
 
 
 def _sheets(source: ZipFile) -> list[ElementTree.Element]:

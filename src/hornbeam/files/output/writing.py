@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import nullcontext, suppress
 from datetime import date, timedelta
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -20,7 +21,7 @@ from hornbeam.data.spelling.numbers import is_number
 from hornbeam.data.wording import printable
 from hornbeam.errors import HornbeamError
 from hornbeam.files.kinds import flattened
-from hornbeam.files.output.lossless import LosslessTypes
+from hornbeam.files.output.lossless import with_lossless_types
 from hornbeam.files.reading import FilePath, naming
 from hornbeam.files.sets import files_of
 from hornbeam.language import tr
@@ -41,7 +42,7 @@ def check_output(output: FilePath | None, *inputs: FilePath | None) -> None:
     if target.is_dir() or not target.parent.is_dir():
         fault = "is a folder" if target.is_dir() else "is in a folder that does not exist"
         raise HornbeamError(f"{os.fspath(output)} {fault}. Choose another output.")
-    for source in (file for each in inputs if each for file in _files_of(each)):
+    for source in chain.from_iterable(map(_files_of, filter(None, inputs))):
         with suppress(OSError):  # a file that does not exist is not overwritten
             read = os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).stat()
             if os.path.samestat(target.stat(), read):
@@ -90,12 +91,11 @@ def _write_parquet_parts(parts: Iterable[pl.DataFrame], file: BinaryIO, folder: 
     """The parts wait on disk, since a later one may widen a column's type."""
     with tempfile.TemporaryDirectory(prefix=".hornbeam-", dir=folder) as spool:
         try:
-            scans, types = [], LosslessTypes(untyped)
+            scans = []
             for number, part in enumerate(parts):
                 part.write_parquet(Path(spool, str(number)), compression="lz4")
                 scans.append(pl.scan_parquet(Path(spool, str(number)), glob=False))
-                types.see(part)
-            pl.concat(scans, how="vertical_relaxed").with_columns(types.casts()).sink_parquet(file)
+            with_lossless_types(pl.concat(scans, how="vertical_relaxed"), untyped).sink_parquet(file)
         except pl.exceptions.PolarsError as error:
             raise HornbeamError(f"The Parquet file could not be written: {error}") from error
 
