@@ -18,7 +18,7 @@ from hornbeam.data.samples import learn_sample
 from hornbeam.data.sources import open_table
 from hornbeam.export.sql.dialects import DIALECTS
 from hornbeam.files import ReadOptions
-from hornbeam.mining.candidate_conditions import rows_meeting, vocabulary
+from hornbeam.mining.candidate_conditions import candidate_conditions, rows_meeting
 from hornbeam.mining.finding import rule_sql
 from hornbeam.tree.conditions import branch_conditions
 
@@ -32,7 +32,7 @@ def rules_on(X, y, spellings=()):
     sample = learn_sample(open_table(X), y, None, classify=True)
     sample = replace(sample, schema=sample.schema.spelt(dict(spellings), range(sample.table.shape[1])))
     tree = hb.CARTClassifier(prune=None, max_depth=3).fit(X, y, spellings=dict(spellings)).tree_
-    conditions = list(vocabulary([each.test for each in branch_conditions(tree).values()], sample))
+    conditions = list(candidate_conditions([each.test for each in branch_conditions(tree).values()], sample))
     first = [each for each in conditions if each.test.feature.name == sample.schema.names[0]]
     return sample, [*([each] for each in first[:6]), [first[-1], conditions[-1]]]
 

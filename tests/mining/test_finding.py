@@ -11,10 +11,10 @@ import pytest
 from support.risky import YOUNG_RENTERS, risky_loans
 
 import hornbeam as hb
-from hornbeam.data.folds import held_fold
 from hornbeam.data.samples import learn_sample
 from hornbeam.data.sources import open_table
 from hornbeam.mining import covering
+from hornbeam.mining.row_split import split_rows
 
 
 def selected(X, rules):
@@ -27,8 +27,9 @@ def quietly(*arguments, **options):
         return hb.find_rules(*arguments, **options)
 
 
-def held_rows(X, y):
-    return held_fold(learn_sample(open_table(X), y, None, classify=True), 5, 0).test.rows
+def is_in(part, X, y):
+    split = split_rows(learn_sample(open_table(X), y, None, classify=True), 0)
+    return np.isin(np.arange(len(y)), getattr(split, part).rows)
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +64,7 @@ def test_every_figure_is_that_of_the_rows_that_the_sql_selects(is_weighted):
     X, y = smooth_risk(4000, 0)
     weights = np.random.default_rng(1).uniform(0.5, 3, len(y)) if is_weighted else np.ones(len(y))
     rules = hb.find_rules(X, y, sample_weight=weights if is_weighted else None)
-    masks, is_held = selected(X, rules), np.isin(np.arange(len(y)), held_rows(X, y))
+    masks, is_held = selected(X, rules), is_in("held", X, y)
     assert (masks.sum(axis=0) > 1).any()
     for prefix, side in {"": np.ones(len(y), bool), "fit_": ~is_held, "held_": is_held}.items():
 
@@ -98,15 +99,35 @@ def test_the_limits_hold_and_cuts_are_round(max_rules, max_conditions, max_share
     assert max(digits) <= 3 and np.median(digits) <= 2
 
 
-def test_a_rule_that_fails_on_held_out_rows_is_dropped_and_named():
+def test_a_rule_that_fails_on_the_validation_rows_is_dropped_and_named():
     X, y, planted = risky_loans(20_000)
-    is_held = np.isin(np.arange(len(y)), held_rows(X, y))
-    X.loc[is_held & planted[YOUNG_RENTERS] & (y == "bad"), "home"] = "own"
+    X.loc[is_in("validation", X, y) & planted[YOUNG_RENTERS] & (y == "bad"), "home"] = "own"
     remarks = []
     with hb.remarks_to(remarks.append):
         rules = hb.find_rules(X, y)
-    assert f"Dropped, as it did not hold up: {YOUNG_RENTERS}" in remarks
+    assert f"Dropped, as it failed validation: {YOUNG_RENTERS}" in remarks
     assert len(rules) and not rules["rule"].str.contains("home = rent").any()
+
+
+def test_the_held_out_rows_decide_nothing(loans):
+    X, y, _, rules = loans
+    order, held = np.arange(len(y)), np.flatnonzero(is_in("held", X, y))
+    order[held] = np.random.default_rng(0).permutation(held)
+    shuffled = hb.find_rules(X.iloc[order].reset_index(drop=True), y)
+    chosen = ["rule", "fit_rows", "fit_lift"]
+    pd.testing.assert_frame_equal(shuffled[chosen], rules[chosen])
+    assert shuffled["held_lift"].max() < 2.5 < rules["held_lift"].min()
+
+
+@pytest.mark.parametrize("counts", [None, 20 + np.arange(40) * 7], ids=["rows", "counts"])
+def test_each_case_is_searched_validates_or_is_held_out(counts):
+    sample = learn_sample(open_table({"x": np.arange(40) // 2}), np.arange(40) % 2, counts, classify=True)
+    weights = sample.row_weights()
+    fit, held, search, validation = (
+        np.bincount(part.rows, part.weights(weights), 40) for part in split_rows(sample, 0)
+    )
+    assert np.array_equal(search + validation, fit) and np.array_equal(fit + held, weights)
+    assert np.sum([search, validation, held], axis=1) / weights.sum() == pytest.approx([0.6, 0.2, 0.2], abs=0.001)
 
 
 def noise(kind, seed):

@@ -1,6 +1,6 @@
 """A short list of small, risky segments, each found among the rows that the earlier ones leave.
 
-`scouts` grows many small trees, which propose splits and estimate each row's risk. `vocabulary` makes readable
-conditions of those splits, and `beam` joins a few of them into a rule. `covering` repeats that, and keeps the rules
-that pass the checks in `holding_up`. `coverage` counts what they select.
+`boosted_trees` propose splits and estimate each row's risk. `candidate_conditions` makes those splits readable, and
+`beam` joins a few of them into a rule. `covering` repeats that, and keeps the rules that pass the `rule_checks`.
+`coverage` counts what they select.
 """

@@ -26,7 +26,7 @@ AS_RISKY = 0.8  # of a rule's rate
 WIDTH, N_SWAPPING, N_ROUNDS = 8, 3, 4
 TINY = 1e-9  # of a row
 
-Places = frozenset[int]  # of a rule's conditions, in the vocabulary
+Places = frozenset[int]  # of a rule's conditions, among the candidates
 
 
 class RuleLimits(NamedTuple):

@@ -1,4 +1,4 @@
-"""Small trees, each grown on what the earlier ones left unexplained. They propose splits, and smooth the events.
+"""Gradient boosting of small trees, which propose splits and estimate each row's risk.
 
 The best of thousands of small segments is mostly luck. The trees' estimate of a row's risk also draws on similar rows
 outside the segment, so it tells a risky segment from a lucky one.
@@ -22,7 +22,7 @@ N_TREES, DEPTH = 60, 3
 SETTINGS = Settings(
     "cart", "squared_error", "learned", "subset", "midpoint", DEPTH, min_samples_leaf=10.0, category_penalty=1.0
 )
-STEP = 0.15  # the share of its Newton step that a tree takes
+LEARNING_RATE = 0.15  # the share of its Newton step that a tree takes
 LONGEST_STEP = 4.0  # of Newton's, which is far too long where the risk is near 0
 DAMPING = 3.0  # added to a leaf's curvature, which keeps a small leaf's step small
 ROW_SHARE, COLUMN_SHARE, MOST_ROWS = 0.5, 0.8, 20_000  # that one tree grows on
@@ -40,7 +40,7 @@ class BoostedTrees:
     def __init__(self, sample: Sample, rng: np.random.Generator) -> None:
         matrix, weights = np.asfortranarray(sample.table.matrix()), sample.row_weights()
         self._start = logit(np.average(sample.target, weights=weights))
-        self._scouts: list[BoostingRound] = []
+        self._rounds: list[BoostingRound] = []
         self.risk = np.full(len(sample), expit(self._start))  # of each of the sample's rows
         n_rows = min(math.ceil(ROW_SHARE * len(sample)), MOST_ROWS)
         n_columns = math.ceil(COLUMN_SHARE * matrix.shape[1])
@@ -53,12 +53,12 @@ class BoostedTrees:
 
     def tests(self) -> list[Test]:
         """The test on every branch."""
-        return [each.test for scout in self._scouts for _, each in conditions_in_order(scout.tree)]
+        return [each.test for tree, _, _ in self._rounds for _, each in conditions_in_order(tree)]
 
     def log_odds(self, table: Table) -> np.ndarray:
         matrix = np.asfortranarray(table.matrix())
         with jit.settled():
-            return self._start + sum(steps[_leaves(tree, matrix[:, columns])] for tree, columns, steps in self._scouts)
+            return self._start + sum(steps[_leaves(tree, matrix[:, columns])] for tree, columns, steps in self._rounds)
 
     def _add(self, sample: Sample, cells: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:
         """Some rows choose the splits, and all of them size the steps."""
@@ -71,8 +71,8 @@ class BoostedTrees:
         leaves = _leaves(tree, cells)
         slopes = np.bincount(leaves, weights * residuals, tree.n_nodes)
         curvatures = np.bincount(leaves, weights * self.risk * (1 - self.risk), tree.n_nodes)
-        steps = STEP * np.clip(slopes / (curvatures + DAMPING), -LONGEST_STEP, LONGEST_STEP)
-        self._scouts.append(BoostingRound(tree, columns, steps))
+        steps = LEARNING_RATE * np.clip(slopes / (curvatures + DAMPING), -LONGEST_STEP, LONGEST_STEP)
+        self._rounds.append(BoostingRound(tree, columns, steps))
         self.risk = expit(logit(self.risk) + steps[leaves])
 
 

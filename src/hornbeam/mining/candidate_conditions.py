@@ -14,7 +14,7 @@ from hornbeam.data.table import Sample
 from hornbeam.explain.clauses import MAX_CATEGORIES_SHOWN
 from hornbeam.grow.search.chance import FREE_SPLITS
 from hornbeam.tree.conditions import Comparison, Condition, Membership, Presence, Test
-from hornbeam.tree.round_values import round_numbers
+from hornbeam.tree.round_values import has_fractions, round_dates, round_numbers
 
 # How far a cut may move to a round number, as a share of the rows on its smaller side. The roundest comes first.
 LEEWAYS = (0.3, 0.08, 0.01)
@@ -23,7 +23,7 @@ CONDITION_COST, DIGIT_COST, GAPS_COST, CATEGORY_COST = 0.03, 0.02, 0.01, 0.003
 ROWS_AT_THE_MEAN = 20  # added to each category's own, when categories are ranked
 
 
-def vocabulary(tests: Iterable[Test], sample: Sample) -> dict[Condition, float]:
+def candidate_conditions(tests: Iterable[Test], sample: Sample) -> dict[Condition, float]:
     """Each condition with its cost, column by column."""
     by_name = defaultdict(list)
     for test in tests:
@@ -74,9 +74,9 @@ def _with_gaps(feature: Feature, tests: Iterable[tuple[Test, float]]) -> Iterato
 def _cuts(feature: Feature, column: np.ndarray, tests: list[Test]) -> Iterator[tuple[Test, float]]:
     cuts = np.unique([test.high for test in tests if isinstance(test, Comparison) and test.high is not None])
     values = np.sort(column[~np.isnan(column)]).astype(np.float64)
-    is_whole, n_left = not (np.floor(values) < values).any(), np.searchsorted(values, cuts, side="right")
+    is_whole, n_left = not has_fractions(values), np.searchsorted(values, cuts, side="right")
     n_side = np.minimum(n_left, len(values) - n_left)
-    rounded = _round_dates if feature.kind == "date" else round_numbers
+    rounded = round_dates if feature.kind == "date" else round_numbers
     for digits, leeway in enumerate(LEEWAYS):
         n_moved = np.maximum(leeway * n_side, np.sqrt(n_side - 1)).astype(np.intp)  # chance alone moves it so far
         for cut in np.unique(rounded(values[n_left - 1 - n_moved], values[n_left + n_moved], is_whole, cuts)).tolist():
@@ -90,15 +90,6 @@ def _shorter(cut: float, below: float) -> float:
     """The highest value below a cut parts the same rows. Among cents, 0.98 reads better than 0.985."""
     is_shorter = len(np.format_float_scientific(below)) < len(np.format_float_scientific(cut))
     return below if below == 0 or (is_shorter and math.isfinite(below)) else cut
-
-
-def _round_dates(low: np.ndarray, high: np.ndarray, is_whole: bool, otherwise: np.ndarray) -> np.ndarray:
-    """The end of a year, a month or a day, from `low` and short of `high`."""
-    for unit in "DMY":
-        starts = np.floor(high).astype("M8[D]").astype(f"M8[{unit}]").astype("M8[D]")
-        ends = starts.astype(np.float64) - is_whole
-        otherwise = np.where((low <= ends) & (ends < high), ends, otherwise)
-    return otherwise
 
 
 def _groups(feature: Feature, column: np.ndarray, tests: list[Test], sample: Sample) -> Iterator[tuple[Test, float]]:

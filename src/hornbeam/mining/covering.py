@@ -5,23 +5,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.data.folds import Fold, Part
+from hornbeam.data.folds import Part
 from hornbeam.data.table import Sample
 from hornbeam.language import marked
 from hornbeam.mining.beam import Beam, RuleLimits
 from hornbeam.mining.boosted_trees import BoostedTrees
-from hornbeam.mining.candidate_conditions import rows_meeting, vocabulary
+from hornbeam.mining.candidate_conditions import candidate_conditions, rows_meeting
 from hornbeam.mining.coverage import Coverage
-from hornbeam.mining.rule_checks import RiskCheck, holds_up
+from hornbeam.mining.row_split import RowSplit
+from hornbeam.mining.rule_checks import ScoreTest, keeps_lift
 from hornbeam.tree.conditions import Condition
 
-MOST_EVENTS, MOST_OTHERS = 25_000, 75_000  # of the fitting rows, that the search looks at
+MOST_EVENTS, MOST_OTHERS = 25_000, 75_000  # that the search looks at
 MOST_DROPPED = 6
 
 # Why the list ends where it does.
-NO_RISK = marked("On held-out rows, the columns do not tell the risky rows from the others any better than chance.")
+NO_RISK = marked(
+    "On the validation rows, the columns do not tell the risky rows from the others any better than chance."
+)
+NO_RISK_LEFT = marked("Among them, the columns predict the event no better than chance.")
 NONE_FITS = marked("No risky segment is small enough for max_share and yet has enough rows to judge.")
-NONE_HOLDS = marked("The best rules on the fitting rows lost their lift on held-out rows.")
+NONE_PASSES = marked("The best rules lost their lift on the validation rows.")
 
 
 class Segment(NamedTuple):
@@ -35,41 +39,40 @@ class Cover(NamedTuple):
     reason: str  # why there are no more; empty if there are `max_rules`
 
 
-def cover(sample: Sample, fold: Fold, limits: RuleLimits, seed: int) -> Cover:
-    """The sample's target is 1 for the event and 0 otherwise. Both sides of the fold have both."""
+def cover(sample: Sample, split: RowSplit, limits: RuleLimits, seed: int) -> Cover:
+    """The sample's target is 1 for the event and 0 otherwise."""
     rng = np.random.default_rng(seed)
-    searched = _thinned(sample, fold.train, rng)
-    scouts = BoostedTrees(searched, rng)
-    check = RiskCheck(sample, fold.test, scouts.log_odds(sample.table.take(fold.test.rows)))
-    is_left = np.ones(len(sample), bool)
-    if not (costs := vocabulary(scouts.tests(), searched)):
+    searched = _thinned(sample, split.search, rng)
+    trees = BoostedTrees(searched, rng)
+    if not (costs := candidate_conditions(trees.tests(), searched)):
         return Cover([], [], NO_RISK)
-    beam = Beam(searched, scouts.risk, costs, limits)
-    whole, fit, held = (Coverage(sample, part) for part in (None, *fold))
+    check = ScoreTest(sample, split.validation, trees.log_odds(sample.table.take(split.validation.rows)))
+    beam, is_left = Beam(searched, trees.risk, costs, limits), np.ones(len(sample), bool)
+    whole, search, validation = (Coverage(sample, part) for part in (None, split.search, split.validation))
     kept: list[Segment] = []
     dropped: list[Segment] = []
     while len(kept) < limits.max_rules:
         if not check.finds_risk(is_left):
-            return Cover(kept, dropped, NO_RISK)
+            return Cover(kept, dropped, NO_RISK_LEFT if kept else NO_RISK)
         segments = (Segment(rule, rows_meeting(rule, sample)) for rule in beam.best_rules())
         best = next((each for each in segments if whole.share(each.mask) <= limits.max_share), None)
         if best is None:
-            return Cover(kept, dropped, NONE_HOLDS if dropped else NONE_FITS)
+            return Cover(kept, dropped, NONE_PASSES if dropped else NONE_FITS)
         beam.set_aside(best.conditions)  # even if it is dropped, or its near copies would be tried until one passed
-        if holds_up(fit.lift(best.mask & is_left), held.lift(best.mask & is_left)):
-            kept = _joined(kept, best, fit, is_left)
+        if keeps_lift(search.lift(best.mask & is_left), validation.lift(best.mask & is_left)):
+            kept = _joined(kept, best, search, is_left)
             is_left &= ~best.mask
         else:
             dropped.append(best)
             if len(dropped) == MOST_DROPPED:
-                return Cover(kept, dropped, NONE_HOLDS)
+                return Cover(kept, dropped, NONE_PASSES)
     return Cover(kept, dropped, "")
 
 
-def _joined(kept: list[Segment], new: Segment, fit: Coverage, is_left: np.ndarray) -> list[Segment]:
+def _joined(kept: list[Segment], new: Segment, search: Coverage, is_left: np.ndarray) -> list[Segment]:
     """The new rule comes last, or replaces one that it contains, unless that is clearly riskier than the rest."""
     for place, old in enumerate(kept):
-        if new.mask[old.mask].all() and not fit.is_riskier(old.mask, new.mask & is_left):
+        if new.mask[old.mask].all() and not search.is_riskier(old.mask, new.mask & is_left):
             return [*kept[:place], new, *kept[place + 1 :]]
     return [*kept, new]
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from hornbeam.annotations import DialectName, returns_frame_like_first
 from hornbeam.checks import non_negative, whole_number
-from hornbeam.data.folds import Fold, held_fold
 from hornbeam.data.samples import learn_sample
 from hornbeam.data.schema import Spelling
 from hornbeam.data.sources import check_same_order, open_table
@@ -25,13 +24,12 @@ from hornbeam.language import Lang, marked, speaking, tr
 from hornbeam.mining.beam import RuleLimits
 from hornbeam.mining.coverage import Coverage
 from hornbeam.mining.covering import Cover, Segment, cover
+from hornbeam.mining.row_split import RowSplit, split_rows
 from hornbeam.runtime.remarks import remark
 from hornbeam.tree.conditions import Condition
 from hornbeam.tree.decision import decision_for
 from hornbeam.tree.tree import refuse_dask
 
-HELD_PARTS = 5  # of which one is held out
-SIDES = ("fit", "held")
 MOST_CONDITIONS = 10
 
 ONE_CLASS = marked("Every row has the same class.")
@@ -60,8 +58,8 @@ def find_rules(
     """A short list of rules that each select a small segment where the `event`, by default the rarer class, is common.
 
     Each has at most `max_conditions`, selects at most `max_share` of the rows, and is found among the rows that the
-    earlier ones leave. A fifth of the rows are held out, with copies and `groups` kept whole, and a rule that does
-    not hold up on them is dropped. If none is left, the table is empty and a warning says why.
+    earlier ones leave. A rule that loses its lift on validation rows is dropped. If none is left, the table is empty
+    and a warning says why. A fifth of the rows, with copies and `groups` kept whole, are held out of every choice.
 
     `rows`, `share`, `rate` and `lift` are those of the `rule` alone, on all the rows. Columns that start with `fit_`
     and `held_` give them for the fitting and the held-out rows, with what the rule adds to the earlier ones. `sql` is
@@ -84,17 +82,17 @@ def find_rules(
         if sample.weight_kind != weight_kind and len(sample.weights):
             remark(tr("Took the weights as {kind!r}; weight_kind (--weight-kind) overrides.", kind=sample.weight_kind))
         sample = replace(sample, schema=sample.schema.spelt(spellings or {}, range(len(sample.schema.features))))
-        fold = held_fold(sample, HELD_PARTS, seed)
+        split = split_rows(sample, seed)
         if sample.target.min() == sample.target.max():
             found = Cover([], [], ONE_CLASS)
-        elif fold is None or any(np.ptp(sample.target[part.rows]) == 0 for part in fold):
+        elif split is None:
             found = Cover([], [], TOO_FEW)
         else:
-            found = cover(sample, fold, limits, seed)
-            _remark_on(found, sample, fold)
+            found = cover(sample, split, limits, seed)
+            _remark_on(found, sample, split)
         if not found.kept:
             warn(tr("No rule was found. {reason}", reason=tr(found.reason)))
-        return as_frame(X, _columns(found.kept, sample, fold, database))
+        return as_frame(X, _columns(found.kept, sample, split, database))
 
 
 def _checked_limits(max_rules: Any, max_conditions: Any, max_share: Any) -> RuleLimits:
@@ -120,20 +118,20 @@ def _marking_events(sample: Sample, event: Any) -> Sample:
     return replace(sample, target=(sample.target == index).astype(np.float64))
 
 
-def _remark_on(found: Cover, sample: Sample, fold: Fold) -> None:
-    fit, held = (count_text(Coverage(sample, part).n_rows) for part in fold)
-    remark(tr("Searched {fit}, and held out {held}.", fit=fit, held=held))
-    remark(*(tr("Dropped, as it did not hold up: {rule}", rule=_text(each.conditions)) for each in found.dropped))
+def _remark_on(found: Cover, sample: Sample, split: RowSplit) -> None:
+    counts = {name: count_text(Coverage(sample, part).n_rows) for name, part in split._asdict().items()}
+    remark(tr("Searched {search}, validated on {validation}, and held out {held}.", **counts))
+    remark(*(tr("Dropped, as it failed validation: {rule}", rule=_text(each.conditions)) for each in found.dropped))
     if found.kept and found.reason:
         remark(tr("No further rule was found among the rows that are left. {reason}", reason=tr(found.reason)))
 
 
-def _columns(rules: list[Segment], sample: Sample, fold: Fold | None, dialect: Dialect) -> Columns:
+def _columns(rules: list[Segment], sample: Sample, split: RowSplit | None, dialect: Dialect) -> Columns:
     masks = [rule.mask for rule in rules]
     columns: Columns = {"rule": np.array([_text(rule.conditions) for rule in rules], str)}
     columns |= Coverage(sample).alone(masks)
-    for side, part in zip(SIDES, fold or (None, None), strict=True):
-        coverage = Coverage(sample, part)
+    for side in ("fit", "held"):
+        coverage = Coverage(sample, getattr(split, side, None))  # without a split, there are no rules to count
         columns |= {f"{side}_{name}": own for name, own in (coverage.alone(masks) | coverage.in_turn(masks)).items()}
     return columns | {"sql": np.array([rule_sql(rule.conditions, sample, dialect) for rule in rules], str)}
 

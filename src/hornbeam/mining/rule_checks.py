@@ -1,29 +1,29 @@
-"""What the held-out rows must show before a rule is kept.
+"""What the validation rows must show before a rule is kept.
 
-A small rule has too few held-out rows to prove itself alone. So all the rows that are left must first show that they
+A small rule has too few of them to prove itself alone. So all the rows that are left must first show that they
 differ in risk, which noise does not, and then the rule must keep a part of its lift.
 """
 
 import numpy as np
 
 from hornbeam.data.folds import Part
-from hornbeam.data.repeats import find_copies
+from hornbeam.data.repeats import find_units
 from hornbeam.data.table import Sample
 from hornbeam.data.weights import counts_cases
 
 LEAST_Z = 2.5
-LIFT_KEPT = 0.2  # of the excess over 1 that it had on the fitting rows
+LIFT_KEPT = 0.2  # of the excess over 1 that it had on the rows that were searched
 
 
-class RiskCheck:
-    """A score test of whether the held-out events go with `log_odds` that were estimated without them."""
+class ScoreTest:
+    """Of whether a part's events go with `log_odds` that were estimated without them."""
 
-    def __init__(self, sample: Sample, held: Part, log_odds: np.ndarray) -> None:
-        self._rows, self._log_odds = held.rows, log_odds
-        self._events, self._weights = sample.target[held.rows], held.weights(sample.row_weights())
+    def __init__(self, sample: Sample, part: Part, log_odds: np.ndarray) -> None:
+        self._rows, self._log_odds = part.rows, log_odds
+        self._events, self._weights = sample.target[part.rows], part.weights(sample.row_weights())
         self._are_cases = counts_cases(sample)
-        units = None if self._are_cases else sample.groups if len(sample.groups) else find_copies(sample)
-        self._units = None if units is None else units[held.rows].astype(np.intp)
+        units = None if self._are_cases else find_units(sample)
+        self._units = None if units is None else units[part.rows].astype(np.intp)
 
     def finds_risk(self, is_left: np.ndarray) -> bool:
         """Among a mask of the sample's rows."""
@@ -41,6 +41,6 @@ class RiskCheck:
         return bool(variance > 0 and terms @ residuals > LEAST_Z * np.sqrt(variance))
 
 
-def holds_up(fit_lift: float, held_lift: float) -> bool:
+def keeps_lift(in_search: float, in_validation: float) -> bool:
     """A lift is NaN where the rule has no rows."""
-    return fit_lift > 1 and held_lift - 1 >= LIFT_KEPT * (fit_lift - 1)
+    return in_search > 1 and in_validation - 1 >= LIFT_KEPT * (in_search - 1)
