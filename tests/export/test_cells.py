@@ -1,12 +1,14 @@
 """The exports other than SQL read a cell as the model does, or fail."""
 
+import re
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pypmml
 import pytest
-from support.judges import NAMES, in_jpmml, in_pmml, in_python
+from support.judges import NAMES, in_jpmml, in_python
 from support.written_cells import DATES, NUMBERS, ladder, respelt, written
 
 import hornbeam as hb
@@ -77,12 +79,37 @@ def test_numbers_as_training_wrote_them(judge, spelling):
 
 
 @needs_java
-def test_text_in_a_pmml_double_is_invalid_in_jpmml_and_a_gap_in_pypmml():
+def test_text_in_a_pmml_double_is_invalid_in_jpmml():
     tree = ladder("number", Spelling(), [1.0, 2.0, np.nan])
-    assert answers(in_pmml, tree, ["2", "abc"]) == [1, 2]
     assert answers(in_jpmml, tree, ["2", "NA"]) == [1, 2]
     with pytest.raises(Exception, match="abc"):
         answers(in_jpmml, tree, ["abc"])
+
+
+@needs_java
+def test_the_manuals_way_to_feed_pypmml_is_exact_and_refuses_text():
+    manual, names = (Path(__file__).parents[2] / "docs/exports.md").read_text(encoding="utf-8"), {}
+    exec(re.search(r"def score_in_pypmml.*?(?=```)", manual, re.S)[0], names)
+
+    def scored(tree, cells):
+        rows = names["score_in_pypmml"](pypmml.Model.fromString(hb.to_pmml(tree)), pd.DataFrame({"x": cells}))
+        return [row["prediction"] for row in rows]
+
+    numbers = [1e-12, 2e-12, np.inf, np.nan]
+    tree = ladder("number", Spelling(), numbers)
+    assert scored(tree, numbers) == [0, 1, 2, 3]
+    assert scored(leaf_each(["a", "Nan", None]), ["Nan", np.nan]) == ["c1", "c2"]
+    with pytest.raises(ValueError, match="1,200"):
+        scored(tree, ["2", "1,200"])
+
+
+@pytest.mark.parametrize("export", [hb.to_python, hb.to_onnx, hb.to_pmml])
+def test_an_export_warns_if_pandas_would_lose_a_category(export, recwarn):
+    export(leaf_each(["None", "a"]))  # where a gap can only be that category
+    assert not recwarn
+    for categories in (["None", "a", None], ["None", "NULL"]):
+        with pytest.warns(hb.HornbeamWarning, match="category 'None'.*keep_default_na=False"):
+            export(leaf_each(categories))
 
 
 @needs_java

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import sqlite3
+import warnings
 from contextlib import closing
 from functools import partial
 
@@ -49,7 +50,10 @@ def in_predict(tree, X):
 
 
 def by_pandas(judge, tree, path):
-    return judge(tree, pd.read_csv(path))
+    """With the manual's options only where the export asks for them."""
+    with warnings.catch_warnings(record=True, action="always") as asked:
+        hb.to_python(tree)
+    return judge(tree, pd.read_csv(path, **({"keep_default_na": False, "na_values": [""]} if asked else {})))
 
 
 def by_polars(judge, tree, path):
@@ -160,7 +164,7 @@ def test_every_engine_scores_a_real_table(engines, tmp_path, name, algorithm):
     assert (differing, failed) == ({}, {})
 
 
-@pytest.mark.filterwarnings("ignore:Column 'x' has gaps but no")
+@pytest.mark.filterwarnings("ignore:Column 'x' has a category")
 @pytest.mark.parametrize(("kind", "algorithm"), with_algorithms(MESSES))
 @pytest.mark.parametrize("seed", range(2 if THOROUGH else 1))
 def test_every_engine_scores_a_messy_file_or_fails(engines, tmp_path, kind, algorithm, seed):
@@ -168,5 +172,4 @@ def test_every_engine_scores_a_messy_file_or_fails(engines, tmp_path, kind, algo
     tree, differing, failed = outcomes(engines, path, "-t", "y", "-a", algorithm, "--prune", "none", reading=reading)
     assert 0 in tree.used_features
     assert failed.keys() == {name for name in engines if re.search(FAILING.get(kind, "^$"), name)}, failed
-    # pandas makes one NaN of a category None and an empty cell, and no model can part them again. `predict` warns.
-    assert differing.keys() == {name for name in engines if kind == "none-and-gaps" and "pandas" in name}, differing
+    assert differing == {}

@@ -9,12 +9,15 @@ child has at most half the leaves, so blocks nest no deeper than log2(leaves), a
         else: ...
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from hornbeam.data.wording import threshold_text
-from hornbeam.tree.conditions import Comparison, Test, conditions_in_order, has_fractional_splits, is_oblique
+from hornbeam.tree.conditions import Comparison, Condition, Test, conditions_in_order, has_fractional_splits, is_oblique
+from hornbeam.tree.sums import leaf_counts
 from hornbeam.tree.tree import tree_of
+
+T = TypeVar("T")
 
 
 class BranchOrder:
@@ -27,19 +30,24 @@ class BranchOrder:
         self.children = [
             range(first, first + count) for first, count in tree.nodes[["first_child", "n_children"]].tolist()
         ]
-        self.n_leaves = [1] * tree.n_nodes
-        for node in reversed(range(tree.n_nodes)):
-            self.n_leaves[node] = sum(self.n_leaves[child] for child in self.children[node]) or 1
-        # The columns in which an unseen category does not always go as a gap does.
-        self.tell_gaps_apart = {
-            each.test.feature.name for each in self.conditions.values() if each.missing_share != each.unlisted_share
-        }
+        self.n_leaves: list[int] = leaf_counts(tree.nodes).tolist()
+        self.tell_gaps_apart = telling_gaps_apart(self.conditions.values())
 
     def spine(self, node: int) -> Iterator[tuple[list[int], int]]:
         """Follow the largest child down to a leaf. At each step: its siblings, and that child."""
         while children := self.children[node]:
             node = max(reversed(children), key=self.n_leaves.__getitem__)
             yield [child for child in children if child != node], node
+
+    def listed(self, outputs: Sequence[T]) -> list[T]:
+        """From an item for each of `output_names`, whose classes are sorted, to the order of `hornbeam predict`."""
+        prediction, *probabilities, leaf = outputs
+        return [prediction, *(probabilities[k] for k in self.tree.class_order), leaf]
+
+
+def telling_gaps_apart(conditions: Iterable[Condition]) -> set[str]:
+    """The columns in which an unseen category does not always go as a gap does."""
+    return {each.test.feature.name for each in conditions if each.missing_share != each.unlisted_share}
 
 
 def dates_of(test: Test) -> str:

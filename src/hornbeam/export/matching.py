@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from hornbeam.data.schema import Feature
-from hornbeam.data.spelling.labels import LabelTable, label_key
+from hornbeam.data.spelling.labels import GAP, LabelTable, label_key
 from hornbeam.data.spelling.regexes import SPACE, gap_words, keys_regex
+from hornbeam.errors import warn
 from hornbeam.export.branch_order import BranchOrder
 from hornbeam.export.value_types import as_one_type
+from hornbeam.language import tr
 from hornbeam.tree.conditions import Membership
 
 CHARACTERS_A_REGEX = 5_000  # RE2 refuses a pattern that needs over 8 MB
@@ -31,6 +33,19 @@ def texts_apart(labels: LabelTable) -> dict[str, int]:
 def expected_gaps(feature: Feature) -> list[str]:
     """The words for a gap among numbers or dates. A column that had no gaps is spared most, and fails on them."""
     return gap_words(feature.spelling) if feature.has_gaps or feature.spelling.gaps else ["", "nan"]
+
+
+def warn_of_pandas_gaps(features: list[Feature]) -> None:
+    """An export sees one row at a time, so it cannot notice, as `predict` does, that a category has gone missing."""
+    for feature in features:
+        if (labels := LabelTable(feature)).lost_in_pandas and labels.gap == GAP:
+            message = tr(
+                "Column {column!r} has a category {word!r}, which pandas would read as a gap. If pandas loads the rows "
+                "for this export, pass it keep_default_na=False and na_values=[''].",
+                column=feature.name,
+                word=labels.lost_in_pandas[0],
+            )
+            warn(message)
 
 
 class Matcher:

@@ -92,9 +92,8 @@ class Inputs:
     def declarations(self) -> list[Any]:
         ports = [declared(name, object if name in self._texts else float, "N", 1) for name in self.places]
         for port in ports:
-            port.doc_string = (
-                f"A gap is {json.dumps(self._texts[port.name].gap_text) if port.name in self._texts else 'NaN'}"
-            )
+            gap = json.dumps(self._texts[port.name].gap_text) if port.name in self._texts else "NaN"
+            port.doc_string = f"A gap is {gap}"
         return ports
 
     def matrix(self, graph: Graph) -> str:

@@ -34,9 +34,8 @@ class LoopStep:
 
 def blended_values(graph: Graph, order: BranchOrder, inputs: Inputs, matrix: str, nodes: str) -> str:
     """For each row of the matrix, starting from its entry in `nodes`: its leaves' values, added up by their shares."""
-    gaps = [MISSING if name in inputs.categories else math.nan for name in inputs.places] + [math.nan] * len(
-        inputs.sums
-    )
+    gaps = [MISSING if name in inputs.categories else math.nan for name in inputs.places]
+    gaps += [math.nan] * len(inputs.sums)
     matrix = graph.Where(graph.Equal(matrix, gaps), math.nan, matrix)
     cells = graph.Reshape(graph.Pad(matrix, [0, 0, 0, 1]), [-1])  # the zeros are read by terms that pad a short sum
     rows, leaves, shares = _walk(graph, order.tree, _steps(order, inputs), cells, nodes, len(gaps) + 1)

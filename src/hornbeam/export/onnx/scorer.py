@@ -9,6 +9,7 @@ from hornbeam.annotations import Model
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.notes import exposure_note
 from hornbeam.export.branch_order import BranchOrder
+from hornbeam.export.matching import warn_of_pandas_gaps
 from hornbeam.export.onnx.ensemble import Ensemble, first_sums
 from hornbeam.export.onnx.graph import ML, Graph, declared, onnx
 from hornbeam.export.onnx.inputs import Inputs
@@ -29,6 +30,7 @@ def to_onnx(model: Model) -> bytes:
     a gap. The outputs are `prediction` and, for a classifier, `probabilities`.
     """
     order = BranchOrder(model)
+    warn_of_pandas_gaps(order.features)
     for feature in order.inputs:
         if feature.name in ("", *OUTPUTS):
             raise HornbeamError(f"An ONNX input cannot be named {feature.name!r}. Rename that column and fit again.")

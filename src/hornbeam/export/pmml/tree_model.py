@@ -2,7 +2,6 @@
 
 import math
 import sys
-import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -10,8 +9,10 @@ from xml.etree.ElementTree import Element
 from hornbeam.annotations import Model
 from hornbeam.data.new_names import Names, output_names
 from hornbeam.data.schema import Feature, Value
+from hornbeam.errors import warn
 from hornbeam.explain.notes import exposure_note
 from hornbeam.export.branch_order import BranchOrder
+from hornbeam.export.matching import warn_of_pandas_gaps
 from hornbeam.export.pmml.elements import DOUBLE, TEXT, element, xml_text
 from hornbeam.export.pmml.fields import Fields, input_field
 from hornbeam.export.value_types import as_one_type, common_type
@@ -35,10 +36,11 @@ def to_pmml(model: Model) -> str:
     row that the model would split among branches gets no prediction; a warning and the document's header say so.
     """
     order = BranchOrder(model)
+    warn_of_pandas_gaps(order.features)
     with speaking("en"):
         text = xml_text(PmmlWriter(order).root())
     if order.is_fractional:
-        warnings.warn(tr(FRACTIONAL_NOTE), stacklevel=2)
+        warn(tr(FRACTIONAL_NOTE))
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
 
 
@@ -142,9 +144,8 @@ class PmmlWriter:
     def _undecided(self, test: Test) -> Element:
         if test.feature.kind != "category":
             return self._simple(test, "isMissing")
-        return _joined(
-            "or", [self._simple(test, "isMissing"), self._among(test.feature, known_categories(test), False)]
-        )
+        outside = self._among(test.feature, known_categories(test), False)
+        return _joined("or", [self._simple(test, "isMissing"), outside])
 
     def _unlisted(self, test: Test) -> Element:
         outside = self._among(test.feature, known_categories(test), False)

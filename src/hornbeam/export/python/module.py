@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from hornbeam.annotations import Model
 from hornbeam.explain.notes import exposure_note
 from hornbeam.export.branch_order import BranchOrder, dates_of
+from hornbeam.export.matching import warn_of_pandas_gaps
 from hornbeam.export.python import readers
 from hornbeam.export.python.column_table import READERS, column_table, set_text
 from hornbeam.export.python.embedding import embedded
@@ -71,6 +72,7 @@ def apply(row):
 def to_python(model: Model) -> str:
     """The source of a module with `predict(row)`, `apply(row)` and, for a classifier, `predict_proba(row)`."""
     order = BranchOrder(model)
+    warn_of_pandas_gaps(order.features)
     body = _sharing(order, 0, 0) if order.is_fractional else _choosing(order, 0)
     start = ["share0 = 1.0"] * order.is_fractional
     leaves = ['"""Each leaf that the row reaches, with the share of the row that gets there."""', *start, *body]

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from hornbeam.data.schema import Feature, Value
+from hornbeam.data.schema import Value
 from hornbeam.data.spelling.labels import AMBIGUOUS, GAP, MOST_EXACT, NARROW, Key, LabelTable, label_key, label_text
 from hornbeam.export.matching import texts_apart
 from hornbeam.export.sql.input_column import CELL, Arm, InputColumn, case
@@ -20,10 +20,10 @@ from hornbeam.export.value_types import as_one_type
 WIDE = "０-９Ａ-Ｚａ-ｚ"
 
 
-def tokens_of(feature: Feature) -> dict[Value, str]:
+def tokens_of(labels: LabelTable) -> dict[Value, str]:
     """Each category's key. One that has no key to itself gets a text that starts with a space, as no key does."""
+    feature, tokens = labels.feature, {}
     as_one_type(feature.categories, feature.name)
-    labels, tokens = LabelTable(feature), {}
     for code, category in enumerate(feature.categories):
         key = label_key(text := label_text(category), labels.keeps_case)
         tokens[category] = key if key and labels.by_key.get(key) == code else f' "{text}"'
@@ -33,7 +33,7 @@ def tokens_of(feature: Feature) -> dict[Value, str]:
 class CategoryInput:
     def __init__(self, source: InputColumn) -> None:
         self.source, self.dialect, self.labels = source, source.dialect, LabelTable(source.feature)
-        self.tokens = list(tokens_of(source.feature).values())
+        self.tokens = list(tokens_of(self.labels).values())
         self.keys = self._needed(_clock_keys(self.labels.by_key) | self.labels.by_key)
         self.replacements: dict[str, str] = {}
         self.odd = WIDE

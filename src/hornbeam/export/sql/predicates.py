@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from hornbeam.data.schema import Feature, Value
+from hornbeam.data.spelling.labels import LabelTable
 from hornbeam.export.branch_order import dates_of
 from hornbeam.export.sql.category_input import tokens_of
 from hornbeam.export.sql.templates import Dialect, any_of
@@ -17,10 +18,8 @@ class Predicates:
     def __init__(self, dialect: Dialect, columns: Mapping[str, str], features: list[Feature]) -> None:
         """`columns` has the SQL for each feature's input."""
         self.dialect, self.columns = dialect, columns
-        self.literals = {
-            feature.name: {category: dialect.literal(token) for category, token in tokens_of(feature).items()}
-            for feature in features
-        }
+        tokens = {feature.name: tokens_of(LabelTable(feature)) for feature in features}
+        self.literals = {name: {each: dialect.literal(own[each]) for each in own} for name, own in tokens.items()}
 
     def takes(self, condition: Condition) -> str:
         """Whether a row takes the branch, in a tree that never shares one."""

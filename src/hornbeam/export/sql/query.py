@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from hornbeam.data.new_names import Names, output_names
 from hornbeam.data.schema import Feature
 from hornbeam.errors import HornbeamError
 from hornbeam.export.branch_order import BranchOrder
-from hornbeam.export.output_order import as_listed
 from hornbeam.export.sql.cases import tree_case
 from hornbeam.export.sql.dialects import dialect_named
 from hornbeam.export.sql.predicates import Predicates
@@ -36,7 +36,7 @@ def to_sql(model: Model, table: str = "data", dialect: DialectName = "duckdb", *
     labels = [database.literal(label) for label in as_one_type(schema.classes or (), schema.target).values()]
     taken = Names([*schema.names, schema.target], database.max_name_bytes)
     new_names = [database.new_name(taken, prefix + output) for output in output_names(schema)]
-    inputs = FORMS[database.form](database, _source(table, database, order.features), order, new_names)
+    inputs = FORMS[database.form](database, scored_table(table, database, order.features), order, new_names)
     if order.is_fractional or (order.features and order.tree.n_nodes > database.max_flat):
         body = Walk(order, inputs, new_names).query(labels)
     else:
@@ -73,13 +73,13 @@ def _one_leaf_a_row(order: BranchOrder, inputs: Preparation, new_names: list[str
     join = dialect.join.format(name, f"{name}.{new_names[-1]} = {leaf}")
     return (
         f"WITH\n{entries}\n"
-        f"SELECT {inputs.own}.*, {', '.join(f'{name}.{new}' for new in as_listed(new_names, tree))}\n"
+        f"SELECT {inputs.own}.*, {', '.join(f'{name}.{new}' for new in order.listed(new_names))}\n"
         f"FROM {inputs.rows}\n"
         f"{join}{inputs.order}\n"
     )
 
 
-def _source(table: str, dialect: Dialect, features: list[Feature]) -> ScoredTable:
+def scored_table(table: str, dialect: Dialect, features: Sequence[Feature] = ()) -> ScoredTable:
     if not isinstance(table, str) or not table or re.search("[\r\n\0]", table):
         raise HornbeamError(f"table must be the name of a table, not {table!r}.")
     if dialect.file and (file := FILE.fullmatch(table)):

@@ -15,9 +15,9 @@ from typing import TypeVar
 import numpy as np
 
 from hornbeam.data.schema import Feature
+from hornbeam.data.spelling.labels import LabelTable
 from hornbeam.errors import HornbeamError
 from hornbeam.export.branch_order import BranchOrder
-from hornbeam.export.output_order import as_listed
 from hornbeam.export.sql.category_input import tokens_of
 from hornbeam.export.sql.predicates import NEVER, Predicates
 from hornbeam.export.sql.preparation import Preparation, selected
@@ -105,7 +105,7 @@ class Walk:
             mixes=",\n    ".join(f"{self._mix(value)} AS {value}" for value in self.values),
             margin=dialect.literal(1 + TIE),
             own=inputs.own,
-            outputs=selected(dict(as_listed([*zip(self.new_names, self._outputs(labels), strict=True)], self.tree))),
+            outputs=selected(dict(self.order.listed([*zip(self.new_names, self._outputs(labels), strict=True)]))),
             join=dialect.join.format(scores, _grouped(same, lambda group: "(" + "\n  AND ".join(group) + ")")),
             order=inputs.order,
         )
@@ -118,7 +118,8 @@ class Walk:
         if feature.kind != "category":
             return value
         # Two more than any token, of which one may be a space that comparisons ignore.
-        return self.dialect.text_key.format(value, max(map(len, tokens_of(feature).values()), default=0) + 2)
+        longest = max(map(len, tokens_of(LabelTable(feature)).values()), default=0)
+        return self.dialect.text_key.format(value, longest + 2)
 
     def _branches(self) -> str:
         parents, literal = self.tree.nodes["parent"].tolist(), self.dialect.literal
@@ -146,13 +147,7 @@ class Walk:
                 arms.append((node, f"CASE{''.join(whens)} END"))
         opening, asks = "CASE b.node", ""
         while True:
-            arms = [
-                (
-                    group[-1][0],
-                    opening + "".join(f"\n      WHEN {asks}{n} THEN {arm}" for n, arm in group) + "\n    END",
-                )
-                for group in _groups(arms)
-            ]
+            arms = [(group[-1][0], _node_case(opening, asks, group)) for group in _groups(arms)]
             if len(arms) <= 1:
                 return arms[0][1] if arms else "NULLIF(0, 0)"
             opening, asks = "CASE", "b.node <= "
@@ -199,6 +194,10 @@ class Walk:
                 f"{dialect.title} can follow fractional rows {deepest} levels down, and this tree has "
                 f"{self.tree.depth:,}. Set max_depth, or fit it with missing='learned'."
             )
+
+
+def _node_case(opening: str, asks: str, arms: Sequence[tuple[int, str]]) -> str:
+    return opening + "".join(f"\n      WHEN {asks}{node} THEN {arm}" for node, arm in arms) + "\n    END"
 
 
 def _groups(items: Sequence[T]) -> list[Sequence[T]]:

@@ -6,6 +6,7 @@ With no query around it to prepare the inputs, each stage of an input is written
 from collections.abc import Collection, Sequence
 
 from hornbeam.data.new_names import Names
+from hornbeam.export.branch_order import telling_gaps_apart
 from hornbeam.export.sql.input_column import CELL, InputColumn
 from hornbeam.export.sql.predicates import Predicates
 from hornbeam.export.sql.preparation import STAGES
@@ -19,7 +20,7 @@ MOST_REPEATED = 600  # characters, beyond which a stage is named once if the dia
 def where_condition(conditions: Sequence[Condition], dialect: Dialect, with_late_days: Collection[str] = ()) -> str:
     """True for the rows that meet all the conditions. `with_late_days` names the dates that go past a month's 12th."""
     features = {feature.name: feature for each in conditions for feature, _ in each.test.terms}
-    tell_gaps_apart = {each.test.feature.name for each in conditions if each.missing_share != each.unlisted_share}
+    tell_gaps_apart = telling_gaps_apart(conditions)
     names, inputs = Names(features), {}
     for name, feature in features.items():
         column = dialect.quoted(name)  # which refuses a name that the database cannot take
