@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 from pytest import approx
 from sklearn.dummy import DummyClassifier
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import LinearRegression, RidgeClassifier
 from sklearn.metrics import average_precision_score, log_loss, make_scorer, r2_score
-from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
+from sklearn.model_selection import KFold, PredefinedSplit, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 from support.tables import random_table, real_folder
@@ -46,7 +46,8 @@ def test_every_call_gives_its_score_on_the_same_folds(classes, capsys):
             guess = DummyClassifier().fit(X, y)
             base = combined_losses(y, guess.predict_proba(X), guess.predict(X))
             assert (row.score, row.accuracy) == approx((1 - own.sum() / base.sum(), (predicted == y).mean()))
-            assert row.se == approx(np.std(own / base.mean() - base * own.mean() / base.mean() ** 2) / np.sqrt(len(y)))
+            terms = X.assign(y=y, term=own / base.sum() - base * own.sum() / base.sum() ** 2)
+            assert row.se == approx(np.linalg.norm(terms.groupby([*X, "y"], dropna=False, observed=True)["term"].sum()))
         else:
             assert row.score == approx(r2_score(y, predicted))
     best, (chosen,) = table.loc[table["score"].idxmax()], table[table["chosen"]].itertuples()
@@ -55,6 +56,20 @@ def test_every_call_gives_its_score_on_the_same_folds(classes, capsys):
     near = plain if len(plain) else near
     assert chosen.Index in near.index and chosen.n_leaves == near["n_leaves"].min()
     assert capsys.readouterr().out.splitlines()[-1].strip() == chosen.call
+
+
+def test_the_standard_error_counts_copies_and_groups_once_and_sampling_weights_squared():
+    random, models = np.random.default_rng(0), {"line": LinearRegression()}
+    X, weights, unit = random.normal(size=(60, 1)), random.lognormal(size=60), np.arange(240) % 60
+    y, folds = X[:, 0] + random.normal(size=60), PredefinedSplit(np.arange(60) % 3)
+    once = hb.compare(X, y, models=models, cv=folds)["se"].item()
+    repeated = {"y": y[unit], "models": models, "cv": list(PredefinedSplit(unit % 3).split())}
+    assert hb.compare(X[unit], **repeated)["se"].item() == approx(once)
+    assert hb.compare(X[unit] + random.normal(0, 1e-9, (240, 1)), groups=unit, **repeated)["se"].item() == approx(once)
+    own = (y - cross_val_predict(models["line"], X, y, cv=folds, params={"sample_weight": weights})) ** 2
+    base, draws = (y - np.average(y, weights=weights)) ** 2, weights * random.multinomial(60, [1 / 60] * 60, 4000)
+    bootstrap = np.std(draws @ own / (draws @ base))
+    assert hb.compare(X, y, weights, models=models, cv=folds)["se"].item() == approx(bootstrap, rel=0.15)
 
 
 def test_a_rare_event_gets_segments_though_they_gain_no_accuracy():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,16 +13,24 @@ from hornbeam.data.table import WeightKind
 from hornbeam.data.task import holds_classes
 from hornbeam.data.wording import printable
 from hornbeam.errors import HornbeamError, check_choice
-from hornbeam.explain.frames import as_frame
+from hornbeam.explain.frames import Columns, as_frame
 from hornbeam.fit.learner import Learner
 from hornbeam.language import Lang, marked, speaking, tr, tr_in
 from hornbeam.objectives.base.choice import implied_criterion
 from hornbeam.runtime import progress
 from hornbeam.tree.settings import REGRESSION_CRITERIA
-from hornbeam.validate.comparing.configurations import configurations_for
-from hornbeam.validate.comparing.cross_validation import prepare_folds
+from hornbeam.validate.comparing.configurations import Configuration, configurations_for
+from hornbeam.validate.comparing.cross_validation import CrossValidation, prepare_folds
 
 VERDICT = marked("The smallest tree within one standard error of the best")
+
+
+class Comparison(NamedTuple):
+    """Each part has an entry for each learner."""
+
+    columns: Columns
+    configurations: list[Configuration]
+    calls: list[str]  # as Python source
 
 
 @returns_frame_like_first
@@ -69,33 +77,42 @@ def compare(
     if weight_kind == "auto":
         weight_kind = _common(models or {}, Learner, "weight_kind") or "auto"
     rows = TrainingRows(X, y, sample_weight, exposure, groups, classifies=classifies, criterion=criterion)
-    folded = prepare_folds(
-        rows, cv, random_state, categorical, scoring=scoring, event=event, costs=costs, weight_kind=weight_kind
-    )
-    if models is None:
-        given = {"criterion": criterion, "event": event, "costs": costs, "random_state": random_state}
-        shared: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-        if isinstance(event, np.generic):  # whose repr would not run in the printed call
-            shared["event"] = event.item()
-        if weight_kind != "auto":
-            shared["weight_kind"] = weight_kind
-        if categorical is not None:
-            shared["categorical"] = np.atleast_1d(np.asarray(categorical, object)).tolist()
-        configurations = configurations_for(folded.sample.schema, criterion, folded.sample.n_cases)
-        with speaking(lang):
-            models = {each.name: each.learner(classifies, n_jobs=n_jobs, **shared) for each in configurations}
-        calls = [configuration.call(classifies, **shared) for configuration in configurations]
-    else:
-        calls = [f"models[{name!r}]" for name in models]
-    with speaking(lang), _progress_bar(verbose):
-        columns = folded.run(models)
-    keywords = "".join(f", {name}={name}" for name in rows.arguments() if name not in ("X", "y"))
-    columns["call"] = [f"{call}.fit(X, y{keywords})" for call in calls]
     with speaking(lang):
+        folded = prepare_folds(
+            rows, cv, random_state, categorical, scoring=scoring, event=event, costs=costs, weight_kind=weight_kind
+        )
+        with _progress_bar(verbose):
+            if models is None:
+                shared = _as_written(event, costs, random_state, weight_kind, categorical)
+                columns, _, calls = compare_learners(folded, n_jobs, **shared)
+            else:
+                columns, calls = folded.run(models), [f"models[{name!r}]" for name in models]
+        keywords = "".join(f", {name}={name}" for name in rows.arguments() if name not in ("X", "y"))
+        columns["call"] = [f"{call}.fit(X, y{keywords})" for call in calls]
         if verbose:
             print(tr("{verdict}:", verdict=tr(VERDICT)))
             print(f"    {printable(columns['call'][columns['chosen'].argmax()])}")
         return as_frame(X, columns)
+
+
+def compare_learners(folded: CrossValidation, n_jobs: int | None, **shared: Any) -> Comparison:
+    """Those that suit the rows. Each takes the rows' criterion, and the `shared` parameters that are not None."""
+    rows, sample = folded.rows, folded.sample
+    shared = {name: value for name, value in ({"criterion": rows.criterion} | shared).items() if value is not None}
+    configurations = configurations_for(sample.schema, rows.criterion, sample.n_cases)
+    columns = folded.run({each.name: each.learner(rows.classifies, n_jobs=n_jobs, **shared) for each in configurations})
+    return Comparison(columns, configurations, [each.call(rows.classifies, **shared) for each in configurations])
+
+
+def _as_written(event: Any, costs: Any, random_state: int, weight_kind: WeightKind, categorical: Any) -> dict[str, Any]:
+    """The learners' parameters, without NumPy's types, whose repr would not run in the printed call."""
+    return {
+        "event": event.item() if isinstance(event, np.generic) else event,
+        "costs": costs,
+        "random_state": random_state,
+        "weight_kind": weight_kind,
+        "categorical": None if categorical is None else np.atleast_1d(np.asarray(categorical, object)).tolist(),
+    }
 
 
 def _common(models: Mapping[str, Any], kind: type, parameter: str) -> Any:

@@ -54,7 +54,7 @@ class Result(NamedTuple):
 class CrossValidation:
     """The user's rows, and their folds."""
 
-    rows: LabelledRows
+    rows: TrainingRows
     sample: Sample
     folds: list[Fold]  # of the sample
     loss: ClassificationLoss | RegressionLoss

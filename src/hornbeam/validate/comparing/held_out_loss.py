@@ -3,7 +3,7 @@
 import math
 import statistics
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from operator import add
 from typing import Any, NamedTuple
 
@@ -11,13 +11,15 @@ import numpy as np
 
 from hornbeam.data.features import match_levels
 from hornbeam.data.folds import Part
+from hornbeam.data.repeats import find_units
 from hornbeam.data.sources import open_column
 from hornbeam.data.table import Sample, Table
+from hornbeam.data.weights import counts_cases
 from hornbeam.errors import HornbeamError
 from hornbeam.language import tr
 from hornbeam.objectives.base.objective import Loss, Objective, Predictions, Summary, all_rows, labels_of
 from hornbeam.tree.tree import Tree
-from hornbeam.validate.metrics import Cases, Spread, expected, explained
+from hornbeam.validate.metrics import Cases, expected, explained
 from hornbeam.validate.outcomes import no_class_scores
 
 
@@ -30,10 +32,29 @@ class Answers(NamedTuple):
 
 
 @dataclass
-class RegressionLoss:
+class HeldOutLoss:
+    sample: Sample
+
+    def _tested(self, folds: list[Answers]) -> tuple[Sample, np.ndarray]:
+        """The test rows of all the folds are scored together, so that folds of a few rows do no harm."""
+        rows, shares = zip(*(fold.part for fold in folds), strict=True)
+        tested = Part(np.concatenate(rows), None if shares[0] is None else np.concatenate(shares))
+        labels = replace(self.sample, table=Table([]), groups=self._units)
+        return tested.of(labels), np.concatenate([fold.predicted for fold in folds])
+
+    @cached_property
+    def _units(self) -> np.ndarray:
+        """A number for each row, which it shares with its group or its copies. Empty where weights count cases."""
+        if counts_cases(self.sample):
+            return np.empty(0)
+        units = find_units(self.sample)
+        return np.arange(len(self.sample)) if units is None else units
+
+
+@dataclass
+class RegressionLoss(HeldOutLoss):
     """By the objective's deviance."""
 
-    sample: Sample
     objective: Objective
 
     @property
@@ -45,24 +66,23 @@ class RegressionLoss:
         return Answers(part, np.ravel(fitted.predict(X)).astype(np.float64))
 
     def score(self, name: str, folds: list[Answers]) -> tuple[float, float]:
-        rows, predicted = _pooled(self.sample, folds)
+        rows, predicted = self._tested(folds)
         objective = self.objective.scaled_for(self.sample.target)
         whole = objective.summarise(labels_of(rows), all_rows(rows))
         if not objective.are_sound(whole.weight, whole.stats, predicted):
             raise HornbeamError(f"{name!r} predicts {predicted.min():g}, which has no {objective.deviance_name}.")
         constant = np.full(len(rows), objective.best_values(whole.weight, whole.stats).item())
         own, base = (objective.deviances(expected(each, rows.exposure), rows.target) for each in (predicted, constant))
-        return _share_removed(own, base, rows.row_weights())
+        return _share_removed(own, base, rows)
 
     def figures(self, folds: list[Answers]) -> dict[str, float]:
         return {}
 
 
 @dataclass
-class ClassificationLoss:
+class ClassificationLoss(HeldOutLoss):
     """By the loss that default CART prunes by."""
 
-    sample: Sample
     root: Tree  # of one leaf: the best constant, with the event and the costs
 
     @property
@@ -86,11 +106,11 @@ class ClassificationLoss:
         given = [fold.probabilities for fold in folds if fold.probabilities is not None]
         if len(given) < len(folds):
             raise HornbeamError(f"{name!r} gives no probabilities. Compare by its classes, with scoring='accuracy'.")
-        rows, predicted = _pooled(self.sample, folds)
+        rows, predicted = self._tested(folds)
         at_root = np.zeros(len(rows), np.intp)
         own = self._losses(rows, np.concatenate(given), predicted)
         base = self._losses(rows, self.root.values[at_root], self.root.labels[at_root])
-        return _share_removed(own, base, rows.row_weights())
+        return _share_removed(own, base, rows)
 
     def figures(self, folds: list[Answers]) -> dict[str, float]:
         """AUC is the mean of the folds', since their trees' probabilities do not rank against one another."""
@@ -121,20 +141,15 @@ class ClassificationLoss:
         return codes.astype(np.intp)
 
 
-def _pooled(sample: Sample, folds: list[Answers]) -> tuple[Sample, np.ndarray]:
-    """The test rows of all the folds are scored together, so that folds of a few rows do no harm."""
-    rows, shares = zip(*(fold.part for fold in folds), strict=True)
-    tested = Part(np.concatenate(rows), None if shares[0] is None else np.concatenate(shares))
-    return tested.of(replace(sample, table=Table([]))), np.concatenate([fold.predicted for fold in folds])
-
-
-def _share_removed(own: np.ndarray, base: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-    """With the standard error of that ratio.
+def _share_removed(own: np.ndarray, base: np.ndarray, rows: Sample) -> tuple[float, float]:
+    """With the standard error of that ratio, in which the rows of a group count as one.
 
     A rare event costs every model much, and the constant too. Taking each row's two losses together cancels that
     noise, which would otherwise hide all the gain of a tree.
     """
-    loss, base_loss = (float(np.average(losses, weights=weights)) for losses in (own, base))
-    score = explained(loss, base_loss)
-    spread = Spread.of((own - (1 - score) * base) / (base_loss or math.inf), weights)
-    return score, math.sqrt(spread.variance / spread.weight)
+    weights = rows.row_weights()
+    score = explained(float(own @ weights), base_loss := float(base @ weights))
+    residuals = (own - (1 - score) * base) / (base_loss or math.inf)
+    if not len(rows.groups):  # each weight counts separate cases
+        return score, math.sqrt(residuals**2 @ weights)
+    return score, float(np.linalg.norm(np.bincount(rows.groups.astype(np.intp), residuals * weights)))
