@@ -41,7 +41,7 @@ def test_counts_give_the_tree_of_their_repeated_rows(prune):
 
 
 def test_the_honest_score_divides_a_cells_cases():
-    scores, n_others = hb.honest_score(hb.CARTClassifier(), *cross_table())
+    scores, n_others, _ = hb.honest_score(hb.CARTClassifier(), *cross_table())
     assert (scores.n_rows, n_others, scores.accuracy) == (1000, 3000, pytest.approx(0.7, abs=0.04))
 
 

@@ -85,6 +85,14 @@ def test_the_page_stands_alone_and_its_sql_runs(model):
     assert answers["leaf"].tolist() == model.apply(X).tolist()
 
 
+def test_each_set_of_rows_is_encoded_once(model, monkeypatch):
+    sizes, encoded = [], hb.Tree.encoded
+    monkeypatch.setattr(hb.Tree, "encoded", lambda tree, X, *team: sizes.append(len(X)) or encoded(tree, X, *team))
+    report = hb.report(model, *FIRST, checks={"later": LATER})
+    assert sizes == [120, 80]
+    pd.testing.assert_frame_equal(report.drifts["later"].columns, hb.drift(model, LATER[0], FIRST[0]).columns)
+
+
 def test_the_content_is_what_is_saved(model):
     report = hb.report(model, *FIRST, lang="zh")
     assert report.content(".html").decode() == page(report)

@@ -1,5 +1,7 @@
 """`evaluate` against scikit-learn, SciPy, and sums made row by row."""
 
+from collections import Counter
+
 import dask
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ from support.tables import random_table
 import hornbeam as hb
 from benchmarks import evaluating
 from hornbeam.validate.charts import calibration_chart
+from hornbeam.validate.routed_rows import route
 
 WEIGHTS = {"none": None, "counts": np.arange(200) % 4, "sampling": np.arange(200) % 5 / 3}
 
@@ -105,6 +108,19 @@ def test_gains_agree_with_the_leaf_table_for_any_tree(seed, fractional):
     assert {"rows", "share", "train_share", "rule", tree.objective.estimate_name} < set(shared)
     pair = (pd.DataFrame(each[shared]).set_index("leaf").sort_index() for each in (gains, leaves))
     assert_frame_equal(*pair, check_dtype=False)
+
+
+def test_rows_are_pooled_only_with_those_that_have_their_class_and_leaves():
+    model, X, y = fitted(missing="fractional", max_depth=5)
+    routed, actual = route(model.tree_, X), np.unique(y, return_inverse=True)[1]
+
+    def kinds(matrix, actual):
+        rows, nodes, _ = map(np.concatenate, zip(*model.tree_.visits(matrix), strict=True))
+        return [(label, *nodes[rows == row]) for row, label in enumerate(actual)]
+
+    pools = routed.pooled(np.ones(len(y)), actual)
+    found = zip(kinds(pools.routed.matrix, pools.actual), pools.rows, strict=True)
+    assert sorted(found) == sorted(Counter(kinds(routed.matrix, actual)).items())
 
 
 def grades(bad, rows=10):

@@ -10,7 +10,7 @@ import hornbeam as hb
 def test_python_gives_the_commands_score(form):
     X, y = hb.datasets.load("penguins")
     model = hb.C45Classifier()
-    scores, n_others = hb.honest_score(model, form(X), y.to_list(), random_state=2)
+    scores, n_others, _ = hb.honest_score(model, form(X), y.to_list(), random_state=2)
     printed = run("fit", TABLES / "penguins.csv", "-t", "species", "-a", "c45", "--seed", 2).stdout
     assert f"accuracy {scores.accuracy:.4f}" in printed
     assert f"{scores.n_rows} unseen rows" in printed
@@ -20,8 +20,8 @@ def test_python_gives_the_commands_score(form):
 
 def test_classes_are_held_out_in_proportion_among_the_rows_that_weigh_something():
     y, weights = ["a"] * 8 + ["b"] * 24, [1] * 24 + [0] * 8
-    scores, n_others = hb.honest_score(hb.ID3Classifier(), np.zeros((32, 1)), y, weights)
-    assert (scores.confusion, n_others) == ({("a", "b"): 2, ("b", "b"): 4}, 18)
+    scores, n_others, n_leaves = hb.honest_score(hb.ID3Classifier(), np.zeros((32, 1)), y, weights)
+    assert (scores.confusion, n_others, n_leaves) == ({("a", "b"): 2, ("b", "b"): 4}, 18, 1)
 
 
 @pytest.mark.parametrize(

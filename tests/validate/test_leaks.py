@@ -5,7 +5,7 @@ from support.command import TABLES, run
 from support.tables import REAL_TABLES, REGRESSION_TABLES, real_table
 
 import hornbeam as hb
-from hornbeam.validate.leaks import perfect_predictors
+from hornbeam import perfect_predictors
 
 CLASSIFIER, REGRESSOR = hb.CARTClassifier(), hb.CARTRegressor()
 

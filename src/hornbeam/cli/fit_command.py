@@ -146,7 +146,7 @@ def _note_leaks(learner: Learner, rows: TrainingRows) -> None:
 
 def _score_text(score: Callable[[], HonestScore], tree: Tree) -> str:
     try:
-        scores, n_others = score()
+        scores, n_others, _ = score()
     except HornbeamError as error:
         return tr("No honest score. {reason}", reason=tr_in("reason", str(error)))
     unseen = tallied(scores.n_rows, "unseen row")

@@ -116,9 +116,9 @@ class TrainingFiles:
         if not scores.n_rows:
             raise HornbeamError(TOO_FEW)
         if not divides:
-            return HonestScore(scores, first_rows[-1] - scores.n_rows)
+            return HonestScore(scores, first_rows[-1] - scores.n_rows, tree.n_leaves)
         n_cases = computed(task(sum, [task(_count_cases, part) for part in training]))
-        return HonestScore(replace(scores, n_rows=round(scores.weight)), round(n_cases))
+        return HonestScore(replace(scores, n_rows=round(scores.weight)), round(n_cases), tree.n_leaves)
 
     @cached_property
     def _labels(self) -> LabelCounts:

@@ -90,13 +90,14 @@ def _fingerprint(tree: Tree, sample: Sample) -> str:
     """SHA-256 of the tested columns as the tree reads them, then of the target, the weights and the exposure."""
     digest = hashlib.sha256()
     for j in sorted(tree.used_features):
-        column = sample.table.columns[j].astype(np.float64)
+        column = np.asarray(sample.table.columns[j], np.float64)
         is_gap = gaps_in(tree.schema, j, column)
-        digest.update(is_gap.tobytes() + _bytes(np.where(np.isnan(column), -1.0, column)))  # a NaN has many forms
+        digest.update(is_gap.tobytes())
+        digest.update(_bytes(np.where(np.isnan(column), -1.0, column)))  # a NaN has many forms
     for column in (sample.target, sample.weights, sample.exposure):
         digest.update(_bytes(column))
     return digest.hexdigest()
 
 
-def _bytes(numbers: np.ndarray) -> bytes:
-    return (numbers + 0.0).astype("<f8").tobytes()
+def _bytes(numbers: np.ndarray) -> memoryview:
+    return np.ascontiguousarray(numbers + 0.0, "<f8").data

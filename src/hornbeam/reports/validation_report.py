@@ -8,15 +8,19 @@ from typing import Any
 
 from hornbeam.annotations import DialectName, Model
 from hornbeam.data.labelled_rows import LabelledRows
+from hornbeam.data.sources import library_of
 from hornbeam.data.table import Sample
+from hornbeam.data.weights import weighed
 from hornbeam.data.wording import printable
 from hornbeam.drawing.drawing import draw
 from hornbeam.errors import HornbeamError, warn
 from hornbeam.explain.leaves import leaf_columns
+from hornbeam.explain.notes import edit_notes
 from hornbeam.explain.rules import rule_notes
 from hornbeam.explain.text import to_text
 from hornbeam.export.sql import to_sql
 from hornbeam.export.sql.dialects import dialect_named
+from hornbeam.export.sql.query import scored_table
 from hornbeam.files.labelled import LabelledFile
 from hornbeam.language import Lang, marked, speaking, tr
 from hornbeam.reports.model_facts import setting_facts, summary_facts
@@ -26,9 +30,11 @@ from hornbeam.tree.untested import stripped
 from hornbeam.validate.chapters import drift_chapters, evaluation_chapters, psi_blocks, score_blocks
 from hornbeam.validate.documents import Document
 from hornbeam.validate.documents.content import Block, Chapter, FigureTable, Listing, Notes, Picture
-from hornbeam.validate.evaluation import Evaluation, evaluate
+from hornbeam.validate.evaluation import Evaluation
+from hornbeam.validate.evaluation_sums import sums_of_outcomes
 from hornbeam.validate.gains import counted_classes
-from hornbeam.validate.stability import Drift, drift
+from hornbeam.validate.outcomes import Outcomes, outcomes_of
+from hornbeam.validate.stability import Drift, Population
 
 MOVED_NOTE = marked(
     "Predicted is the leaf's probability, which decides its prediction. "
@@ -50,14 +56,14 @@ def report(
     dialect: DialectName = "duckdb",
     lang: Lang | None = None,
 ) -> "ValidationReport":
-    """The validator's pack, which `save` writes as a workbook (.xlsx) or an offline page (.html). It holds no rows.
+    """A validation report, which `save` writes as a workbook (.xlsx) or an offline page (.html). It holds no rows.
 
     X and y are usually the training rows, and `name` is what to call them. `checks` names other labelled rows, each as
     (X, y) or (X, y, sample_weight, exposure). A `LabelledFile` may stand for any of these, and then its name and
     SHA-256 are given too. `table` and `dialect` are those of `to_sql`.
     """
     tree = stripped(tree_of(model))
-    dialect_named(dialect)
+    scored_table(table, dialect_named(dialect))  # bad names are refused, whereas a tree without SQL gets its report
     if not isinstance(checks, Mapping | None):
         raise HornbeamError("checks must be a dict, such as {'last quarter': (X, y)}.")
     if (y is None) != isinstance(X, LabelledFile) or (y is None and not (sample_weight is None and exposure is None)):
@@ -78,33 +84,37 @@ class ValidationReport:
 
     def __init__(self, tree: Tree, origins: dict[str, Provenance], sql: Block, lang: Lang) -> None:
         self.evaluations: dict[str, Evaluation] = {}
-        samples: dict[str, Sample] = {}
+        outcomes: dict[str, Outcomes] = {}
         for name, origin in origins.items():
-            rows = origin.rows
-            with _naming(name, rows):
-                self.evaluations[name] = evaluate(tree, rows.X, rows.y, rows.sample_weight, exposure=rows.exposure)
-                samples[name] = tree.labelled(rows.X, rows.y, rows.sample_weight, rows.exposure)
+            with _naming(name, origin.rows):
+                self.evaluations[name], outcomes[name] = _evaluated(tree, origin.rows)
         main, self._lang = next(iter(origins)), lang
         is_training = self.evaluations[main].leaves.is_of_training_rows
-        self.drifts = _drifts(tree, {name: origin.rows for name, origin in origins.items()}, is_training)
+        samples = {name: weighed(each.sample(), tree.settings.weight_kind) for name, each in outcomes.items()}
+        populations = {name: Population(each.routed, each.weights) for name, each in outcomes.items()}
+        base = populations.pop(main) if is_training else None  # reference rows give each column's index too
+        self.drifts = {
+            name: Drift.between(tree, each, base, library_of(origins[name].rows.X), lang)
+            for name, each in populations.items()
+        }
         summary = [summary_facts(tree), *score_blocks(self.evaluations, tr("Scores"))]
         summary += psi_blocks(self.drifts, tr("Stability against the training rows")) if self.drifts else []
+        edits = edit_notes(tree) or [tr("Nobody edited the tree.")]
         chapters = [
             Chapter(tr("Summary"), summary),
             _data_chapter(tree, origins, samples),
-            Chapter(tr("Settings"), [setting_facts(tree), Notes(_edit_lines(tree), tr("Edits"))]),
+            Chapter(tr("Settings"), [setting_facts(tree), Notes(edits, tr("Edits"))]),
             Chapter(tr("Tree"), [_picture(tree, lang)]),
             _segments_chapter(tree, main, samples[main], is_training),
             *evaluation_chapters(self.evaluations),
             *(drift_chapters(self.drifts) if self.drifts else ()),
             Chapter("SQL", [sql]),
         ]
-        self._document = Document(
-            tr("Validation of the tree for {target}", target=printable(tree.schema.target)), chapters
-        )
+        title = tr("Validation of the tree for {target}", target=printable(tree.schema.target))
+        self._document = Document(title, chapters)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the pack in the form that the name ends in: .xlsx or .html."""
+        """Write the report in the form that the name ends in: .xlsx or .html."""
         with speaking(self._lang):
             self._document.save(path)
 
@@ -128,12 +138,12 @@ def _naming(name: str, given: Any) -> Iterator[None]:
         raise HornbeamError(f"{name!r}: {error}") from error
 
 
-def _drifts(tree: Tree, rows: dict[str, LabelledRows], is_training: bool) -> dict[str, Drift]:
-    """If the first rows are those of training, they are the reference, which gives each column's index too."""
-    first, *others = rows
-    base = {"reference": rows[first].X, "reference_weight": rows[first].sample_weight} if is_training else {}
-    names = others if is_training else rows
-    return {name: drift(tree, rows[name].X, sample_weight=rows[name].sample_weight, **base) for name in names}
+def _evaluated(tree: Tree, rows: LabelledRows) -> tuple[Evaluation, Outcomes]:
+    """The rows are encoded and routed once, for all the chapters."""
+    n_rows, outcomes = outcomes_of(tree, rows, None)
+    evaluation = Evaluation(tree, sums_of_outcomes(tree, n_rows, outcomes), library_of(rows.X))
+    assert outcomes  # or the evaluation would have refused the rows
+    return evaluation, outcomes
 
 
 def _data_chapter(tree: Tree, origins: dict[str, Provenance], samples: dict[str, Sample]) -> Chapter:
@@ -143,13 +153,6 @@ def _data_chapter(tree: Tree, origins: dict[str, Provenance], samples: dict[str,
     )
     return Chapter(
         tr("Data"), [*(each.facts(name, tree, samples[name]) for name, each in origins.items()), Notes([note])]
-    )
-
-
-def _edit_lines(tree: Tree) -> list[str]:
-    lines = [f"{number}. {text}" for number, text in enumerate(tree.edit_texts, 1)]
-    return (
-        [*lines, tr("Nodes have the numbers that they had at each step.")] if lines else [tr("Nobody edited the tree.")]
     )
 
 
@@ -174,10 +177,8 @@ def _segments_chapter(tree: Tree, name: str, sample: Sample, is_training: bool) 
 
 
 def _sql_block(tree: Tree, table: str, dialect: DialectName) -> Block:
-    """A tree that the database cannot run still gets its report, whereas a bad name for the table is refused."""
     try:
-        query = to_sql(tree, dialect=dialect)
+        return Listing("", to_sql(tree, table, dialect))
     except HornbeamError as error:
         warn(f"The report has no SQL. {error}")
         return Notes([tr("There is no SQL for this tree. {reason}", reason=printable(error))])
-    return Listing("", query if table == "data" else to_sql(tree, table, dialect))

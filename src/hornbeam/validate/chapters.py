@@ -21,10 +21,8 @@ MOST_NEW_CLASSES_NAMED = 5
 
 
 def evaluation_document(evaluation: Evaluation) -> Document:
-    title, alone = (
-        tr("Evaluation of the tree for {target}", target=printable(evaluation.tree.schema.target)),
-        {"": evaluation},
-    )
+    title = tr("Evaluation of the tree for {target}", target=printable(evaluation.tree.schema.target))
+    alone = {"": evaluation}
     return Document(title, [Chapter(tr("Scores"), score_blocks(alone)), *evaluation_chapters(alone)])
 
 
@@ -60,7 +58,7 @@ def caution_notes(evaluation: Evaluation, name: str = "") -> list[str]:
         notes.append(
             tr("Training never saw {classes} among its classes, so those rows count as errors.", classes=classes)
         )
-    return [tr("{subject}: {detail}", subject=printable(name), detail=note) if name else note for note in notes]
+    return [_named(name, note) for note in notes]
 
 
 def evaluation_chapters(evaluations: Evaluations) -> list[Chapter]:
@@ -140,8 +138,7 @@ def _gains_notes(evaluations: Evaluations) -> list[str]:
 
 def _confusion(name: str, evaluation: Evaluation) -> FigureTable:
     mistakes = evaluation.mistake_columns()
-    title = tr("Confusion matrix" if mistakes is None else "The commonest mistakes")
-    title = tr("{subject}: {detail}", subject=printable(name), detail=title) if name else title
+    title = _named(name, tr("Confusion matrix" if mistakes is None else "The commonest mistakes"))
     if mistakes is not None:
         return FigureTable(title, mistakes)
     matrix = evaluation.confusion_matrix()
@@ -162,6 +159,10 @@ def _stacked(title: str, tables: Mapping[str, Columns], tree: Tree, has_totals: 
     return FigureTable(
         title, columns, not tree.is_classifier, set((np.cumsum(sizes) - 1).tolist()) if has_totals else ()
     )
+
+
+def _named(name: str, text: str) -> str:
+    return tr("{subject}: {detail}", subject=printable(name), detail=text) if name else text
 
 
 def _listed(cells: Any) -> list[Any]:

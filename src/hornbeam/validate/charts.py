@@ -44,23 +44,27 @@ def roc_chart(evaluations: Evaluations) -> Chart:
 
 def calibration_chart(evaluations: Evaluations) -> Chart:
     """A point for each prediction or, if they are many, for each tenth of the rows."""
-    curves = []
+    first, curves = next(iter(evaluations.values())), []
+    tree = first.tree
+    subject = printable(tree.schema.target) if tree.event is None else category_text(tree.classes.item(tree.event))
     for name, each in evaluations.items():
-        lines, tree = each.leaves.by_band(), each.tree
+        lines = each.leaves.by_band()
         x, y = lines["predicted"], lines[each.leaves.actual_name]
-        own = printable(tree.schema.target) if tree.event is None else category_text(tree.classes.item(tree.event))
         if (is_known := ~np.isnan(y)).any():
-            curves.append(Curve(printable(name) or own, x[is_known], y[is_known]))
+            curves.append(Curve(printable(name) or subject, x[is_known], y[is_known]))
     values = np.concatenate([np.append(curve.x, curve.y) for curve in curves] or [np.zeros(1)])
     limits = _round_limits(0.0 if tree.is_classifier else values.min(), values.max())
-    labels = (tr("predicted rate"), tr("actual rate")) if each.leaves.actual_name == "rate" else None
-    if tree.is_classifier and tree.event is None:
-        labels = tr("probability of the predicted class"), tr("accuracy")
-    labels = labels or (
-        tr("predicted value"),
-        tr("actual median" if each.leaves.actual_name == "median" else "actual mean"),
-    )
+    labels = _calibration_labels(first)
     return Chart(tr("Calibration"), *labels, curves, tr("as predicted"), limits, tree.is_classifier, has_markers=True)
+
+
+def _calibration_labels(evaluation: Evaluation) -> tuple[str, str]:
+    tree, actual = evaluation.tree, evaluation.leaves.actual_name
+    if tree.is_classifier and tree.event is None:
+        return tr("probability of the predicted class"), tr("accuracy")
+    if actual == "rate":
+        return tr("predicted rate"), tr("actual rate")
+    return tr("predicted value"), tr("actual median" if actual == "median" else "actual mean")
 
 
 def with_curves(chart: Chart) -> Chart:

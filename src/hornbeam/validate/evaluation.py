@@ -14,6 +14,7 @@ from hornbeam.data.schema import Value
 from hornbeam.data.sources import library_of
 from hornbeam.explain.frames import Columns, as_frame
 from hornbeam.language import Lang, speaking, tr
+from hornbeam.objectives.base.objective import ratio
 from hornbeam.objectives.base.regression import Regression
 from hornbeam.runtime.dask_bridge import is_dask
 from hornbeam.tree.tree import Tree, tree_of
@@ -102,19 +103,15 @@ class Evaluation:
             evaluation_document(self).save(path)
 
     def cutoff_columns(self) -> Columns | None:
-        event, scores = self.tree.event, self.sums.scores
-        return (
-            cutoff_columns(self.tree, event, scores) if event is not None and isinstance(scores, ClassScores) else None
-        )
+        return None if self.tree.event is None else cutoff_columns(self.tree, self.tree.event, self._class_sums)
 
     def class_columns(self) -> Columns | None:
-        if not isinstance(scores := self.sums.scores, ClassScores):
+        if not self.tree.is_classifier:
             return None
+        scores = self._class_sums
         precision, recall, rows = np.array(list(self._labels.values())).T
         aucs = {scores.classes[k]: roc.auc for k, roc in scores.rocs.items()}
-        f1 = np.nan_to_num(
-            2 / (1 / np.where(precision > 0, precision, np.nan) + 1 / np.where(recall > 0, recall, np.nan))
-        )
+        f1 = np.nan_to_num(ratio(2 * precision * recall, precision + recall))
         return {
             "class": list(self._labels),
             "precision": precision,

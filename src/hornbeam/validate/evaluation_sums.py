@@ -7,19 +7,19 @@ from typing import Any, Self
 import numpy as np
 
 from hornbeam.data.labelled_rows import LabelledRows
-from hornbeam.data.sparse.sparse_table import table_of
 from hornbeam.data.table import Sample, WeightKind
 from hornbeam.data.weights import weighed
 from hornbeam.objectives.base.objective import Summary, all_rows, labels_of
 from hornbeam.tree.tree import Tree
 from hornbeam.validate.metrics import TreeScores, expected
 from hornbeam.validate.outcomes import Outcomes, no_scores, outcomes_of
+from hornbeam.validate.routed_rows import Pools
 
 
 @dataclass(frozen=True)
 class EvaluationSums:
     scores: TreeScores
-    by_node: dict[str, np.ndarray] = field(default_factory=dict)  # the sums of `_amounts`
+    by_node: dict[str, np.ndarray] = field(default_factory=dict)  # the rows, their weight, their total and so on
     summaries: tuple[Summary, ...] = ()  # of each part, from which follows the deviance of the best constant
     weighing: tuple[int, WeightKind] = (0, "auto")  # the rows of the largest part, and the kind of its weights
     medians: np.ndarray | None = None  # by node, for a tree of medians; lost where two parts with rows are added
@@ -48,17 +48,21 @@ def predicts_amounts(tree: Tree) -> bool:
 
 def evaluation_sums(tree: Tree, rows: LabelledRows, n_jobs: int | None = 1) -> EvaluationSums:
     """For part of a table, which may be empty."""
-    n_rows, outcomes = outcomes_of(tree, rows, n_jobs)
+    return sums_of_outcomes(tree, *outcomes_of(tree, rows, n_jobs))
+
+
+def sums_of_outcomes(tree: Tree, n_rows: int, outcomes: Outcomes | None) -> EvaluationSums:
     if outcomes is None:
         return EvaluationSums(replace(no_scores(tree), n_rows=n_rows))
-    scores = replace(outcomes.scores(ranked=tree.class_order), n_rows=n_rows)
-    by_node = outcomes.routed.leaf_totals(partial(_amounts, outcomes))
-    table, target = table_of(outcomes.routed.matrix), outcomes.actual.astype(np.float64, copy=False)
-    sample = Sample(tree.schema, table, target, outcomes.weights, exposure=outcomes.exposure)
-    summaries = (tree.objective.summarise(labels_of(sample), all_rows(sample)),) if predicts_amounts(tree) else ()
+    scores, sample = replace(outcomes.scores(ranked=tree.class_order), n_rows=n_rows), outcomes.sample()
     kind = tree.settings.weight_kind
-    if kind == "auto" and rows.sample_weight is not None:
+    if kind == "auto" and (outcomes.weights != 1).any():
         kind = weighed(sample, kind).weight_kind
+    if tree.is_classifier:
+        by_node = outcomes.pools.routed.leaf_totals(partial(_class_amounts, outcomes.pools))
+    else:
+        by_node = outcomes.routed.leaf_totals(partial(_regression_amounts, outcomes))
+    summaries = (tree.objective.summarise(labels_of(sample), all_rows(sample)),) if predicts_amounts(tree) else ()
     medians = None if tree.objective.has_sums else _medians(outcomes, sample)
     return EvaluationSums(scores, by_node, summaries, (len(sample), kind), medians)
 
@@ -69,15 +73,20 @@ def _medians(outcomes: Outcomes, sample: Sample) -> np.ndarray:
     return tree.objective.estimates(summary, tree.labels)
 
 
-def _amounts(outcomes: Outcomes, rows: Any, leaves: np.ndarray) -> dict[str, Any]:
-    """What these rows bring to their leaves. `total` is of the target, the event, or the class that a leaf predicts."""
+def _class_amounts(pools: Pools, places: Any, leaves: np.ndarray) -> dict[str, np.ndarray]:
+    """What some pools bring to their leaves. `total` is of the event, or else of the class that a leaf predicts."""
+    tree, rows, weights = pools.routed.tree, pools.rows[places], pools.weights[places]
+    is_counted = pools.actual[places] == (tree.labels.take(leaves) if tree.event is None else tree.event)
+    return {"rows": rows, "weight": weights, "total": weights * is_counted, "event_rows": rows * is_counted}
+
+
+def _regression_amounts(outcomes: Outcomes, rows: Any, leaves: np.ndarray) -> dict[str, np.ndarray]:
+    """What some rows bring to their leaves."""
     tree, actual, weights = outcomes.routed.tree, outcomes.actual[rows], outcomes.weights[rows]
-    amounts = {"rows": None, "weight": weights}
-    if tree.is_classifier:
-        is_counted = actual == (tree.labels.take(leaves) if tree.event is None else tree.event)
-        return amounts | {"total": weights * is_counted, "event_rows": is_counted}
-    exposure = outcomes.exposure[rows] if len(outcomes.exposure) else outcomes.exposure
-    amounts |= {"total": weights * actual} | ({"exposure": weights * exposure} if len(exposure) else {})
+    amounts = {"rows": np.ones(len(leaves)), "weight": weights, "total": weights * actual}
+    if len(exposure := outcomes.exposure):
+        exposure = exposure[rows]
+        amounts["exposure"] = weights * exposure
     if predicts_amounts(tree):
         return amounts
     errors = actual - expected(tree.predictions.take(leaves), exposure)

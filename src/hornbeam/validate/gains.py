@@ -16,18 +16,18 @@ MOST_LINES, N_BANDS = 12, 10
 class Gains:
     """A line of the table is a leaf, a band of neighbouring leaves, or all of them."""
 
-    def __init__(self, tree: Tree, tallies: EvaluationSums) -> None:
+    def __init__(self, tree: Tree, found: EvaluationSums) -> None:
         self.tree = tree
         counted = counted_classes(tree)
         predicted, leaves = tree.shown_values[np.arange(tree.n_nodes), counted], np.flatnonzero(tree.is_leaf)
         self.leaves = leaves[np.argsort(-predicted[leaves], kind="stable")]
         self._predicted = predicted[self.leaves]
         self._trained = tree.objective.estimates(tree.summary, counted)[self.leaves]
-        sums = {"exposure": tallies.by_node["weight"]} | tallies.by_node
-        if tallies.has_counts:
+        sums = {"exposure": found.by_node["weight"]} | found.by_node
+        if found.has_counts:
             sums |= {"rows": sums["weight"], "event_rows": sums["total"]}
-        if tallies.medians is not None:
-            sums["medians"] = np.nan_to_num(tallies.medians) * sums["exposure"]
+        if found.medians is not None:
+            sums["medians"] = np.nan_to_num(found.medians) * sums["exposure"]
         behind = tree.weight if tree.is_classifier else tree.objective.rows_behind(tree.summary)
         sums |= {"train_rows": tree.rows, "train_weight": tree.weight, "train_exposure": behind}
         self._sums = {name: each[self.leaves] for name, each in sums.items()}

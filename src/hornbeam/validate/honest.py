@@ -25,6 +25,7 @@ TOO_FEW = "There are too few rows, or groups, to hold any out."
 class HonestScore(NamedTuple):
     scores: TreeScores  # on the held-out rows
     n_training_rows: int
+    n_leaves: int  # of the second tree, which pruning may have left far smaller than the first
 
 
 def honest_score(
@@ -64,7 +65,7 @@ def honest_score(
         len(part.rows) if part.shares is None else round(each.sample_weight.sum())
         for part, each in zip(fold, (training, test), strict=True)
     )
-    return HonestScore(replace(score_rows(tree, test, model.n_jobs), n_rows=n_test), n_training)
+    return HonestScore(replace(score_rows(tree, test, model.n_jobs), n_rows=n_test), n_training, tree.n_leaves)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.data.repeats import find_copies, first_rows, in_order_of_appearance
+from hornbeam.data.repeats import find_units, first_rows, in_order_of_appearance
 from hornbeam.data.sources import open_table
 from hornbeam.data.table import Sample
 from hornbeam.errors import HornbeamError
@@ -34,7 +34,7 @@ def perfect_predictors(
     sides = map(np.flatnonzero, (is_usual, ~is_usual))
     screened = np.concatenate([random.choice(rows, min(len(rows), ROWS_SCREENED), replace=False) for rows in sides])
     suspects = [j for j in range(len(sample.schema.features)) if _is_perfect(sample, j, screened)]
-    units = (sample.groups if len(sample.groups) else find_copies(sample)) if suspects else None
+    units = find_units(sample) if suspects else None
     return [sample.schema.names[j] for j in suspects if _is_perfect(sample, j, _independent_rows(sample, j, units))]
 
 

@@ -19,7 +19,7 @@ from hornbeam.objectives.base.class_losses import LEAST_PROBABILITY
 from hornbeam.tree.decision import Decision
 from hornbeam.validate.roc import Roc, summed_by
 
-Tally = dict[tuple[Value, Value], float]  # the weight of the rows with each actual and predicted class
+Confusion = dict[tuple[Value, Value], float]  # the weight of the rows with each actual and predicted class
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Guess(NamedTuple):
 
 
 class Cases(NamedTuple):
-    """Rows, or sets of rows that have one class and got one answer."""
+    """Rows, or pools of rows that have one class and got one answer."""
 
     actual: np.ndarray  # an index into the labels, which start with the model's classes
     answer: np.ndarray  # an index into the predictions and probabilities
@@ -78,7 +78,7 @@ class ClassScores:
     """A classifier's scores. `confusion` holds the weight of each pair of actual and predicted classes that occurs."""
 
     n_rows: int = 0
-    confusion: Tally = field(default_factory=dict)
+    confusion: Confusion = field(default_factory=dict)
     nats: float = 0.0  # the sum of the log losses
     rocs: dict[int, Roc] = field(default_factory=dict, repr=False)  # by the index of a class, against all the others
     classes: tuple[Value, ...] = ()  # the model's
@@ -95,7 +95,7 @@ class ClassScores:
     ) -> Self:
         """The scores of these cases, with a `Roc` for the event and for the `ranked` classes."""
         actual, answer, weights, _ = cases
-        confusion, n_classes = _tally(actual, predicted[answer], weights, labels), len(self.classes)
+        confusion, n_classes = _confusion(actual, predicted[answer], weights, labels), len(self.classes)
         if probabilities is None:
             return replace(self, confusion=confusion, nats=math.nan)
         given = probabilities[answer, np.minimum(actual, n_classes - 1)] * (actual < n_classes)
@@ -153,7 +153,7 @@ class ClassScores:
         costs = (self._mean_cost({(actual, label): own.rows for actual, own in by_class}) for label in self.classes)
         return min(map(Guess, self.classes, costs), key=lambda guess: guess.score)
 
-    def _mean_cost(self, confusion: Tally) -> float:
+    def _mean_cost(self, confusion: Confusion) -> float:
         costs, index = self._costs
         total = math.fsum(
             weight * (costs[index[actual], index[predicted]] if actual in index else 1.0)
@@ -238,7 +238,7 @@ def expected(predicted: np.ndarray, exposure: np.ndarray) -> np.ndarray:
     return predicted * exposure if len(exposure) else predicted
 
 
-def _tally(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray, labels: list[Value]) -> Tally:
+def _confusion(actual: np.ndarray, predicted: np.ndarray, weights: np.ndarray, labels: list[Value]) -> Confusion:
     pairs, sums = summed_by(actual * len(labels) + predicted, weights)
     names = ((labels[pair // len(labels)], labels[pair % len(labels)]) for pair in pairs.tolist())
     return dict(zip(names, sums.tolist(), strict=True))

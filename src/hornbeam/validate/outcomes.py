@@ -1,9 +1,9 @@
-"""Scoring a fitted tree on labelled rows, in memory or on Dask."""
+"""Labelled rows set beside a fitted tree's answers, and their scores, in memory or on Dask."""
 
 import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,15 +11,16 @@ import numpy as np
 from hornbeam.data.column import Column
 from hornbeam.data.features import learn_levels, match_levels
 from hornbeam.data.labelled_rows import LabelledRows
-from hornbeam.data.samples import check_exposure_given, checked_weights
+from hornbeam.data.samples import check_exposure_given, checked_weights, numbers_in
 from hornbeam.data.schema import Value
 from hornbeam.data.sources import open_column
-from hornbeam.data.table import NO_WEIGHTS
+from hornbeam.data.sparse.sparse_table import table_of
+from hornbeam.data.table import NO_WEIGHTS, Sample
 from hornbeam.errors import HornbeamError
 from hornbeam.runtime.dask_bridge import is_dask, on_dask
 from hornbeam.tree.tree import Tree, tree_of
 from hornbeam.validate.metrics import Cases, ClassScores, RegressionScores, TreeScores, expected
-from hornbeam.validate.routed_rows import RoutedRows, route
+from hornbeam.validate.routed_rows import Pools, RoutedRows, route
 
 Sums = TypeVar("Sums")
 
@@ -34,25 +35,29 @@ class Outcomes:
     labels: list[Value] = field(default_factory=list)  # the model's classes, and then any others
     exposure: np.ndarray = field(default_factory=lambda: NO_WEIGHTS)
 
+    @cached_property
+    def pools(self) -> Pools:
+        """A classifier's."""
+        return self.routed.pooled(self.weights, self.actual)
+
+    def sample(self) -> Sample:
+        """With the weights as they were given."""
+        schema = self.routed.tree.schema
+        target = self.actual if schema.classes is None else np.minimum(self.actual, len(schema.classes), dtype=float)
+        return Sample(schema, table_of(self.routed.matrix), target, self.weights, exposure=self.exposure)
+
     def scores(self, with_probabilities: bool = True, ranked: Collection[int] = ()) -> TreeScores:
-        tree, (values, answers) = self.routed.tree, self.routed.answers
+        tree = self.routed.tree
         if not tree.is_classifier:
+            values, answers = self.routed.answers
             predicted = expected(values[:, 0].take(answers), self.exposure)
             deviances = tree.objective.deviances(predicted, self.actual)
             return RegressionScores.of(self.actual, predicted, self.weights, deviances)
+        pools, (values, answers) = self.pools, self.pools.routed.answers
+        cases = Cases(pools.actual, answers, pools.weights, pools.squares)
         predicted = np.append(tree.labels, tree.decision.decide(values[tree.n_nodes :]))
         probabilities = values if with_probabilities else None
-        return no_class_scores(tree).counting(self._cases(), self.labels, predicted, probabilities, ranked)
-
-    def _cases(self) -> Cases:
-        """Rows of one class and one answer are summed first, unless such pairs would far outnumber them."""
-        (values, answers), n_labels = self.routed.answers, len(self.labels)
-        if len(values) * n_labels > 4 * len(answers):
-            return Cases(self.actual, answers, self.weights, self.weights**2)
-        pairs = answers * n_labels + self.actual
-        weights, squares = np.bincount(pairs, self.weights), np.bincount(pairs, self.weights**2)
-        found = np.flatnonzero(weights)
-        return Cases(found % n_labels, found // n_labels, weights[found], squares[found])
+        return no_class_scores(tree).counting(cases, self.labels, predicted, probabilities, ranked)
 
 
 def plain_score(model: Any, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
@@ -64,8 +69,8 @@ def plain_score(model: Any, X: Any, y: Any, sample_weight: Any = None, exposure:
 def sums_anywhere(work: Callable[..., Sums], model: Any, rows: LabelledRows) -> Sums:
     """What `work(tree, rows, n_jobs)` gives for rows in memory, or its sum over the partitions of rows on Dask."""
     tree = tree_of(model)
-    check_exposure_given(tree.schema, rows.exposure)
     if is_dask(rows.X):
+        check_exposure_given(tree.schema, rows.exposure)  # before any work is sent
         return on_dask("scoring").score_collections(partial(work, tree), rows)
     return work(tree, rows, getattr(model, "n_jobs", None))
 
@@ -96,6 +101,7 @@ def score_rows(tree: Tree, rows: LabelledRows, n_jobs: int | None = 1, with_prob
 
 def outcomes_of(tree: Tree, rows: LabelledRows, n_jobs: int | None) -> tuple[int, Outcomes | None]:
     """The count of all the rows, and the outcomes of those with some weight, if any has."""
+    check_exposure_given(tree.schema, rows.exposure)
     y, classes = open_column(rows.y, "y"), tree.schema.classes
     n_rows = len(y.values)
     weights = given_weights(rows.sample_weight, n_rows)
@@ -113,7 +119,7 @@ def outcomes_of(tree: Tree, rows: LabelledRows, n_jobs: int | None) -> tuple[int
         labels = _all_labels(y, classes)
         actual = _known(match_levels(y, labels, math.nan), counted)
         return n_rows, Outcomes(routed, actual.astype(np.intp), weights, labels)
-    actual, sample = _known(_as_numbers(y), counted), rows.labels()
+    actual, sample = _known(numbers_in(y), counted), rows.labels()
     tree.objective.check_rows(sample)
     return n_rows, Outcomes(routed, actual, weights, exposure=sample.exposure)
 
@@ -132,14 +138,6 @@ def _all_labels(y: Column, classes: tuple[Value, ...]) -> list[Value]:
         if isinstance(label, str) != isinstance(classes[0], str):
             raise HornbeamError(f"y holds {label!r}, where the model's classes are such as {classes[0]!r}.")
     return list(dict.fromkeys([*classes, *found]))
-
-
-def _as_numbers(y: Column) -> np.ndarray:
-    if y.kind == "number":
-        return y.values.astype(np.float64)
-    if y.kind == "date" or not all(isinstance(level, int | float | np.number | np.bool_ | None) for level in y.levels):
-        raise HornbeamError("y must hold numbers to score a regression tree.")
-    return y.through(np.array(y.levels, np.float64))
 
 
 def _known(actual: np.ndarray, rows: Any) -> np.ndarray:

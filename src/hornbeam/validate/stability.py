@@ -24,6 +24,7 @@ EMPTY_SHARE = 1e-4
 SOME_SHIFT, LARGE_SHIFT = 0.1, 0.25
 DECILES = np.arange(1, 10) / 10
 MOST_CATEGORIES = 20
+COLUMN_FIGURES = ("gap_share", "reference_gap_share", "unseen_share", "reference_unseen_share", "psi")
 
 
 def drift(
@@ -47,7 +48,19 @@ def drift(
     return Drift.between(tree, Population.of(model, X, sample_weight, "X"), base, library_of(X), lang)
 
 
-class Population(NamedTuple):
+class ColumnShares(NamedTuple):
+    """One tested column of a population."""
+
+    values: np.ndarray  # those that are known
+    shares: np.ndarray  # of the population, for each of them
+    gaps: float
+    unseen: float  # the share of categories that training never saw; NaN if none can be unseen
+
+
+@dataclass(frozen=True)
+class Population:
+    """Rows that have some weight."""
+
     routed: RoutedRows
     weights: np.ndarray
 
@@ -62,25 +75,25 @@ class Population(NamedTuple):
         kept = np.flatnonzero(weights)
         return cls(routed, weights) if len(kept) == len(routed) else cls(routed.take(kept), weights[kept])
 
-    def by_leaf(self, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    @cached_property
+    def by_leaf(self) -> tuple[np.ndarray, np.ndarray, float]:
         """Each leaf's rows and share, and the effective size of the whole. Only a tree of counts takes counts."""
-        sums = self.routed.leaf_totals(lambda rows, _: {"rows": None, "weight": self.weights[rows]})
-        weight, whole = sums["weight"][leaves], float(self.weights.sum())
-        if self.routed.tree.settings.weight_kind == "counts":
+        tree, pools = self.routed.tree, self.routed.pooled(self.weights)
+        sums = pools.routed.leaf_totals(lambda own, _: {"rows": pools.rows[own], "weight": pools.weights[own]})
+        weight, whole = sums["weight"][tree.is_leaf], float(pools.weights.sum())
+        if tree.settings.weight_kind == "counts":
             return weight, weight / whole, whole
-        return sums["rows"][leaves], weight / whole, whole**2 / float(self.weights @ self.weights)
+        return sums["rows"][tree.is_leaf], weight / whole, whole**2 / float(pools.squares.sum())
 
-    def unknown_shares(self, j: int) -> tuple[float, float]:
-        """Of the gaps in a column, and of the categories that training never saw; NaN if none can be unseen."""
-        tree, column = self.routed.tree, self.routed.matrix[:, j]
-        is_gap = gaps_in(tree.schema, j, column)
-        gaps, unseen = (self.weights[mask].sum() / self.weights.sum() for mask in (is_gap, np.isnan(column) & ~is_gap))
-        return gaps, unseen if j in tree.schema.categorical - tree.presence_features else math.nan
-
-    def known(self, j: int) -> tuple[np.ndarray, np.ndarray]:
-        column = self.routed.matrix[:, j]
-        is_known = ~np.isnan(column)
-        return column[is_known], self.weights[is_known] / self.weights.sum()
+    def column(self, j: int) -> ColumnShares:
+        tree, column, weights = self.routed.tree, np.ascontiguousarray(self.routed.matrix[:, j]), self.weights
+        gaps = unseen = 0.0
+        if (is_unknown := np.isnan(column)).any():
+            is_gap = gaps_in(tree.schema, j, column)
+            gaps, unseen = (weights[mask].sum() / weights.sum() for mask in (is_gap, is_unknown & ~is_gap))
+            column, weights = column[~is_unknown], weights[~is_unknown]
+        can_be_unseen = j in tree.schema.categorical - tree.presence_features
+        return ColumnShares(column, weights / self.weights.sum(), gaps, unseen if can_be_unseen else math.nan)
 
 
 @dataclass(frozen=True, repr=False)
@@ -102,8 +115,8 @@ class Drift:
 
         leaves = np.flatnonzero(tree.is_leaf)
         trained = tree.rows[leaves], tree.weight[leaves] / tree.weight[0], tree.rows.item(0)
-        rows, share, size = new.by_leaf(leaves)
-        base_rows, base_share, base_size = base.by_leaf(leaves) if base else trained
+        rows, share, size = new.by_leaf
+        base_rows, base_share, base_size = base.by_leaf if base else trained
         terms, freedom = psi_terms(share, base_share), np.count_nonzero(share + base_share) - 1
         chance = float(chdtri(freedom, 0.05)) * (1 / size + 1 / base_size) if freedom else 0.0
         by_leaf = {"leaf": leaves, "rows": rows, "share": share}
@@ -163,40 +176,42 @@ def psi_terms(shares: np.ndarray, reference: np.ndarray) -> np.ndarray:
 
 def _by_column(tree: Tree, new: Population, base: Population | None) -> Columns:
     tested = sorted(tree.used_features)
-    features = [tree.schema.features[j] for j in tested]
-    unknown = np.reshape([new.unknown_shares(j) for j in tested], (-1, 2))
+    lines = [_column_line(tree, j, new.column(j), base.column(j) if base else None) for j in tested]
+    names = COLUMN_FIGURES if base else COLUMN_FIGURES[:3]
+    figures = np.reshape(lines, (len(tested), len(names))).T
+    return {"feature": [tree.schema.names[j] for j in tested], **dict(zip(names, figures, strict=True))}
+
+
+def _column_line(tree: Tree, j: int, new: ColumnShares, base: ColumnShares | None) -> tuple[float, ...]:
+    """The `COLUMN_FIGURES`, of which the last two need reference rows."""
     if base:
-        before = np.reshape([base.unknown_shares(j) for j in tested], (-1, 2))
-    else:
-        gaps = [(math.nan if each.has_gaps else 0.0) if each.gap_share is None else each.gap_share for each in features]
-        before = np.column_stack([gaps, 0 * unknown[:, 1]])
-    columns = {
-        "feature": [feature.name for feature in features],
-        "gap_share": unknown[:, 0],
-        "reference_gap_share": before[:, 0],
-        "unseen_share": unknown[:, 1],
-    }
-    if not base:
-        return columns
-    indices = [psi_terms(*_binned(j, new, base)).sum() for j in tested]
-    return columns | {"reference_unseen_share": before[:, 1], "psi": np.array(indices, float)}
+        return new.gaps, base.gaps, new.unseen, base.unseen, psi_terms(*_binned(tree, j, new, base)).sum()
+    feature = tree.schema.features[j]
+    unrecorded = math.nan if feature.has_gaps else 0.0
+    return new.gaps, unrecorded if feature.gap_share is None else feature.gap_share, new.unseen
 
 
-def _binned(j: int, new: Population, base: Population) -> list[np.ndarray]:
+def _binned(tree: Tree, j: int, new: ColumnShares, base: ColumnShares) -> list[np.ndarray]:
     """Each population's shares in the same bins of a column. Gaps have a bin, and so have unseen categories."""
-    tree, (values, weights) = new.routed.tree, base.known(j)
-    is_category, found = j in tree.schema.categorical, []
-    bins = (
-        _category_bins(len(tree.schema.features[j].categories), values, weights)
-        if is_category
-        else _edges(values, weights)
-    )
-    for population in (new, base):
-        (values, weights), (gaps, unseen) = population.known(j), population.unknown_shares(j)
-        places = bins.take(values.astype(np.intp)) if is_category else np.searchsorted(bins, values)
-        known = [1 - gaps] if j in tree.presence_features else np.bincount(places, weights, len(bins) + 1)
-        found.append(np.append(known, [gaps, np.nan_to_num(unseen)]))
-    return found
+    if j in tree.presence_features:
+        return [np.array([1 - each.gaps, each.gaps]) for each in (new, base)]
+    if j in tree.schema.categorical:
+        bins = _category_bins(len(tree.schema.features[j].categories), base.values, base.shares)
+        known = (np.bincount(bins.take(each.values.astype(np.intp)), each.shares, len(bins)) for each in (new, base))
+    else:
+        edges = _edges(base.values, base.shares)
+        known = (np.bincount(_places(edges, each.values), each.shares, len(edges) + 1) for each in (new, base))
+    return [
+        np.append(own, [each.gaps, np.nan_to_num(each.unseen)]) for own, each in zip(known, (new, base), strict=True)
+    ]
+
+
+def _places(edges: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """As `searchsorted`, which is several times as slow among so few edges."""
+    places = np.zeros(len(values), np.uint8)
+    for edge in edges:
+        places += values > edge
+    return places
 
 
 def _category_bins(n_categories: int, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -211,8 +226,9 @@ def _edges(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The deciles, each closing a bin. A value that spans several has a bin to itself."""
     if not len(values):
         return values
-    unequal = weights if weights.min() < weights.max() else None
-    deciles, counts = np.unique(
-        np.quantile(values, DECILES, method="inverted_cdf", weights=unequal), return_counts=True
-    )
+    if weights.min() < weights.max():
+        found = np.quantile(values, DECILES, method="inverted_cdf", weights=weights)
+    else:  # one sort is quicker than nine selections
+        found = np.quantile(np.sort(values), DECILES, method="inverted_cdf", overwrite_input=True)
+    deciles, counts = np.unique(found, return_counts=True)
     return np.union1d(deciles, np.nextafter(deciles[counts > 1], -np.inf))

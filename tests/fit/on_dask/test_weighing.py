@@ -28,7 +28,7 @@ def test_a_cells_cases_are_divided(tmp_path):
     assert (model.get_n_leaves(), model.chosen_params_["weight_kind"]) == (2, "counts")
     assert_allclose(model.tree_.rows, [9000, 8100, 900], rtol=0.05)
     COUNTS.to_csv(path := tmp_path / "counts.csv", index=False)
-    scores, n_others = TrainingFiles(hb.LabelledFile(path, "y", "n")).honest_score(model)
+    scores, n_others, _ = TrainingFiles(hb.LabelledFile(path, "y", "n")).honest_score(model)
     assert (scores.n_rows, scores.n_rows + n_others) == (pytest.approx(2500, rel=0.1), 10_000)
 
 

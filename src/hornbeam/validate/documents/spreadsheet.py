@@ -29,10 +29,8 @@ PIECE = CELL_CHARACTERS // 2  # Excel counts some characters twice
 USUAL_WIDTH, HEADING_WIDTH, WIDEST, PROSE_WIDTH = 9, 12, 100, 110
 LINE_POINTS, TALLEST_POINTS, LINE_PIXELS = 15, 409, 20
 CHART_SIZE = {"width": 620, "height": 440}
-FONT = {
-    "font_name": "Arial",
-    "font_size": 10,
-}  # more systems have it than Calibri, and a wider one stretches the picture
+# More systems have Arial than Calibri, and a wider stand-in stretches the picture.
+FONT = {"font_name": "Arial", "font_size": 10}
 TITLE = {"bold": True, "font_size": 15}
 SUBTITLE = {"bold": True, "font_size": 12}
 HEADER = {"bold": True, "bg_color": "#e8edf3", "bottom": 1, "text_wrap": True, "valign": "bottom"}
