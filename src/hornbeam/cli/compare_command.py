@@ -7,20 +7,11 @@ from typing import Annotated, Any, Literal
 from hornbeam.cli.console import note, progress_bar, say
 from hornbeam.cli.figures import print_columns, weight_kind_notes
 from hornbeam.cli.options.declaring import Option, flag
-from hornbeam.cli.options.input_files import (
-    DataFile,
-    FileOptions,
-)
-from hornbeam.cli.options.learning import (
-    Costs,
-    Event,
-)
+from hornbeam.cli.options.input_files import DataFile, FileOptions
+from hornbeam.cli.options.learning import Costs, Event
 from hornbeam.cli.options.recipe import decision_parameters
 from hornbeam.cli.options.shared import Seed, Threads
-from hornbeam.cli.options.targets import (
-    KindOfWeight,
-    TargetOptions,
-)
+from hornbeam.cli.options.targets import KindOfWeight, TargetOptions
 from hornbeam.data.wording import printable
 from hornbeam.explain.frames import as_frame, english_heading
 from hornbeam.files.training import read_training

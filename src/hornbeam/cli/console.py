@@ -1,4 +1,7 @@
-"""What a command prints. Results go to standard output; remarks and the progress bar go to standard error."""
+"""What a command prints. Results go to standard output; remarks and the progress bar go to standard error.
+
+Rich is imported only for a table or a bar, so that other runs start sooner.
+"""
 
 import logging
 import signal
@@ -7,11 +10,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
 from hornbeam.data.wording import printable
-from hornbeam.explain.display.cell_layout import NEVER_WRAP, table_text
 from hornbeam.language import tr, tr_in
 from hornbeam.runtime import progress
 
@@ -34,6 +33,10 @@ def note_written(file: object) -> None:
 
 def print_table(header: Sequence[object], rows: Iterable[Sequence[object]], *, left: Sequence[int] = (0,)) -> None:
     """Cells show as text, never as markup, and are never cut short. Columns not in `left` align to the right."""
+    from rich.console import Console
+
+    from hornbeam.explain.display.cell_layout import NEVER_WRAP, table_text
+
     say(table_text(header, rows, left, Console(width=NEVER_WRAP)))
 
 
@@ -44,23 +47,36 @@ def progress_bar(job: str, ends_cleanly: bool = False) -> Iterator[None]:
     With `ends_cleanly`, Ctrl-C unwinds as usual, for work that has processes or drafts to clear away.
     The catalogue has the job and its stages under [progress].
     """
-    console = Console(stderr=True)
+    shown = _bar(tr_in("progress", job)) if sys.stderr.isatty() else nullcontext(lambda *_: None)
+    # Python hears Ctrl-C only between bytecodes, which the compiler or a large kernel can put off for seconds.
+    with nullcontext() if ends_cleanly else _on_interrupt(signal.SIG_DFL), shown as show:
+
+        def listen(stage: str, done: float | None) -> None:
+            if stage == progress.COMPILING:
+                progress.note_compiling()
+            show(stage, done)
+
+        with progress.listening(listen):
+            yield
+
+
+@contextmanager
+def _bar(job: str) -> Iterator[Callable[[str, float | None], None]]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not sys.stderr.isatty())
-    job = tr_in("progress", job)
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
     task = bar.add_task(job, total=None)
 
-    def listen(stage: str, done: float | None) -> None:
-        if stage == progress.COMPILING:
-            progress.note_compiling()
+    def show(stage: str, done: float | None) -> None:
         description = tr("{subject}: {detail}", subject=job, detail=tr_in("progress", stage))
         bar.update(task, description=description, completed=100 * (done or 0))
         bar.tasks[task].total = None if done is None else 101  # short of the end, at which Rich stops its clock
 
-    # Python hears Ctrl-C only between bytecodes, which the compiler or a large kernel can put off for seconds.
-    with nullcontext() if ends_cleanly else _on_interrupt(signal.SIG_DFL), progress.listening(listen), bar:
-        console.show_cursor(True)  # a killed process could not bring it back
-        yield
+    with bar:
+        bar.console.show_cursor(True)  # a killed process could not bring it back
+        yield show
 
 
 def interrupt_unwinds() -> AbstractContextManager[None]:

@@ -8,16 +8,8 @@ from hornbeam.checks import non_negative
 from hornbeam.cli.console import note, note_written, progress_bar, say
 from hornbeam.cli.figures import DocumentFile, check_document, print_columns
 from hornbeam.cli.options.declaring import Option
-from hornbeam.cli.options.input_files import (
-    DataFile,
-    FileOptions,
-    ModelFile,
-    load_model,
-    second_table,
-)
-from hornbeam.cli.options.targets import (
-    Weight,
-)
+from hornbeam.cli.options.input_files import DataFile, FileOptions, ModelFile, load_model, second_table
+from hornbeam.cli.options.targets import Weight
 from hornbeam.data.wording import count_text, printable
 from hornbeam.files.labelled import LabelledFile, read_unlabelled
 from hornbeam.language import tr

@@ -3,18 +3,9 @@
 from hornbeam.cli.console import note, progress_bar, say
 from hornbeam.cli.figures import print_columns
 from hornbeam.cli.new_tree import ModelOutput, check_model_output, note_where_saved, print_tree
-from hornbeam.cli.options.input_files import (
-    DataFile,
-    FileOptions,
-    ModelFile,
-    ValidationOptions,
-    load_model,
-    table_name,
-)
+from hornbeam.cli.options.input_files import DataFile, FileOptions, ModelFile, ValidationOptions, load_model, table_name
 from hornbeam.cli.options.step_options import StepOptions
-from hornbeam.cli.options.targets import (
-    LabelOptions,
-)
+from hornbeam.cli.options.targets import LabelOptions
 from hornbeam.data.wording import printable
 from hornbeam.edit.sequence import apply_edits
 from hornbeam.explain.frames import english_heading

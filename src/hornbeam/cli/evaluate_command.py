@@ -6,15 +6,8 @@ import hornbeam
 from hornbeam.cli.console import note, print_table, progress_bar, say
 from hornbeam.cli.figures import DocumentFile, check_document, print_columns, scores_text
 from hornbeam.cli.options.distributed import ClusterOptions
-from hornbeam.cli.options.input_files import (
-    DataFile,
-    FileOptions,
-    ModelFile,
-    load_model,
-)
-from hornbeam.cli.options.targets import (
-    LabelOptions,
-)
+from hornbeam.cli.options.input_files import DataFile, FileOptions, ModelFile, load_model
+from hornbeam.cli.options.targets import LabelOptions
 from hornbeam.data.wording import category_text, count_text, rows_text, with_commas
 from hornbeam.explain.frames import heading
 from hornbeam.files.labelled import read_labelled

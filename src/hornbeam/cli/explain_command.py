@@ -7,16 +7,9 @@ import polars as pl
 from hornbeam.cli.console import note, print_table, progress_bar, say
 from hornbeam.cli.figures import print_columns
 from hornbeam.cli.options.declaring import Option, flag
-from hornbeam.cli.options.input_files import (
-    DataFile,
-    FileOptions,
-    ModelFile,
-    load_model,
-)
+from hornbeam.cli.options.input_files import DataFile, FileOptions, ModelFile, load_model
 from hornbeam.cli.options.shared import Node, Output, given
-from hornbeam.cli.options.targets import (
-    LabelOptions,
-)
+from hornbeam.cli.options.targets import LabelOptions
 from hornbeam.data.citing import counted
 from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.names import find_class, find_columns

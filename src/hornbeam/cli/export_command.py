@@ -8,10 +8,7 @@ from typing import Annotated, Literal, get_args
 import hornbeam
 from hornbeam.cli.console import note, note_written
 from hornbeam.cli.options.declaring import Option, Section
-from hornbeam.cli.options.input_files import (
-    ModelFile,
-    load_model,
-)
+from hornbeam.cli.options.input_files import ModelFile, load_model
 from hornbeam.cli.options.shared import Dialect, Output, SqlTable, given
 from hornbeam.data.wording import printable
 from hornbeam.errors import HornbeamError

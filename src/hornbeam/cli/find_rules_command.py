@@ -7,23 +7,11 @@ import polars as pl
 import hornbeam
 from hornbeam.cli.console import note, note_written, print_table, progress_bar, say
 from hornbeam.cli.options.declaring import Option, Section
-from hornbeam.cli.options.input_files import (
-    DataFile,
-    FileOptions,
-)
-from hornbeam.cli.options.learning import (
-    Event,
-)
+from hornbeam.cli.options.input_files import DataFile, FileOptions
+from hornbeam.cli.options.learning import Event
 from hornbeam.cli.options.recipe import decision_parameters
 from hornbeam.cli.options.shared import Dialect, Output, Seed, given
-from hornbeam.cli.options.targets import (
-    Group,
-    Keep,
-    KindOfWeight,
-    Target,
-    TargetOptions,
-    Weight,
-)
+from hornbeam.cli.options.targets import Group, Keep, KindOfWeight, Target, TargetOptions, Weight
 from hornbeam.data.citing import quoted
 from hornbeam.data.wording import printable, rows_text
 from hornbeam.errors import HornbeamError

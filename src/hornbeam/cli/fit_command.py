@@ -12,19 +12,10 @@ from hornbeam.cli.figures import scores_text, weight_kind_notes
 from hornbeam.cli.new_tree import ModelOutput, check_model_output, note_where_saved, print_tree
 from hornbeam.cli.options.declaring import Option
 from hornbeam.cli.options.distributed import ClusterOptions, MaxBins
-from hornbeam.cli.options.input_files import (
-    DataFile,
-    FileOptions,
-    ValidationOptions,
-)
-from hornbeam.cli.options.learning import (
-    GrowthOptions,
-    PruningOptions,
-)
+from hornbeam.cli.options.input_files import DataFile, FileOptions, ValidationOptions
+from hornbeam.cli.options.learning import GrowthOptions, PruningOptions
 from hornbeam.cli.options.recipe import make_learner
-from hornbeam.cli.options.targets import (
-    TargetOptions,
-)
+from hornbeam.cli.options.targets import TargetOptions
 from hornbeam.data.citing import cited, tallied
 from hornbeam.data.labelled_rows import TrainingRows
 from hornbeam.errors import HornbeamError

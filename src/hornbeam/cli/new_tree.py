@@ -6,9 +6,7 @@ from typing import Annotated
 
 from hornbeam.algorithms import ALGORITHMS
 from hornbeam.cli.console import note, say
-from hornbeam.cli.options.input_files import (
-    NOT_MODELS,
-)
+from hornbeam.cli.options.input_files import NOT_MODELS
 from hornbeam.cli.options.shared import Output
 from hornbeam.data.wording import count_text
 from hornbeam.errors import HornbeamError

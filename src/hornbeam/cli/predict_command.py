@@ -5,12 +5,7 @@ from typing import Annotated
 from hornbeam.cli.console import note, progress_bar
 from hornbeam.cli.options.declaring import Option
 from hornbeam.cli.options.distributed import ClusterOptions
-from hornbeam.cli.options.input_files import (
-    DataFile,
-    FileOptions,
-    ModelFile,
-    load_model,
-)
+from hornbeam.cli.options.input_files import DataFile, FileOptions, ModelFile, load_model
 from hornbeam.cli.options.shared import Output
 from hornbeam.data.citing import tallied
 from hornbeam.files import check_output

@@ -4,15 +4,8 @@ import hornbeam
 from hornbeam.cli.console import progress_bar, say
 from hornbeam.cli.figures import print_columns
 from hornbeam.cli.new_tree import ModelOutput, check_model_output, note_where_saved
-from hornbeam.cli.options.input_files import (
-    DataFile,
-    FileOptions,
-    ModelFile,
-    load_model,
-)
-from hornbeam.cli.options.targets import (
-    LabelOptions,
-)
+from hornbeam.cli.options.input_files import DataFile, FileOptions, ModelFile, load_model
+from hornbeam.cli.options.targets import LabelOptions
 from hornbeam.edit.side_by_side import side_by_side, side_by_side_notes
 from hornbeam.files.labelled import read_labelled
 from hornbeam.tree.model_file import save

@@ -9,18 +9,9 @@ import hornbeam
 from hornbeam.cli.console import note_written, progress_bar
 from hornbeam.cli.figures import DocumentFile, check_document
 from hornbeam.cli.options.declaring import Option
-from hornbeam.cli.options.input_files import (
-    DataFile,
-    FileOptions,
-    ModelFile,
-    load_model,
-    second_table,
-    table_name,
-)
+from hornbeam.cli.options.input_files import DataFile, FileOptions, ModelFile, load_model, second_table, table_name
 from hornbeam.cli.options.shared import Dialect, SqlTable, given
-from hornbeam.cli.options.targets import (
-    LabelOptions,
-)
+from hornbeam.cli.options.targets import LabelOptions
 from hornbeam.errors import HornbeamError
 from hornbeam.files.labelled import LabelledFile
 

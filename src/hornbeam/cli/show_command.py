@@ -5,17 +5,9 @@ from typing import Annotated, Literal
 import hornbeam
 from hornbeam.cli.console import note, progress_bar, say
 from hornbeam.cli.options.declaring import Option, Section, flag
-from hornbeam.cli.options.input_files import (
-    FileOptions,
-    ModelFile,
-    load_model,
-)
+from hornbeam.cli.options.input_files import FileOptions, ModelFile, load_model
 from hornbeam.cli.options.shared import Levels, Node, Output, given
-from hornbeam.cli.options.targets import (
-    ExposureInFile,
-    LabelOptions,
-    TargetInFile,
-)
+from hornbeam.cli.options.targets import ExposureInFile, LabelOptions, TargetInFile
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.notes import edit_notes
 from hornbeam.explain.text import to_text

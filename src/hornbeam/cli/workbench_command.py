@@ -7,15 +7,8 @@ import hornbeam
 from hornbeam.cli.console import progress_bar
 from hornbeam.cli.new_tree import ModelOutput, check_model_output
 from hornbeam.cli.options.declaring import Option
-from hornbeam.cli.options.input_files import (
-    DataFile,
-    FileOptions,
-    ValidationOptions,
-)
-from hornbeam.cli.options.targets import (
-    Target,
-    Weight,
-)
+from hornbeam.cli.options.input_files import DataFile, FileOptions, ValidationOptions
+from hornbeam.cli.options.targets import Target, Weight
 from hornbeam.files.labelled import LabelledFile
 
 EXAMPLES = (

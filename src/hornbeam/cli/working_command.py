@@ -7,22 +7,11 @@ from typing import Annotated, Any
 import hornbeam
 from hornbeam.cli.console import note, note_written, progress_bar, say
 from hornbeam.cli.options.declaring import Option, Section
-from hornbeam.cli.options.input_files import (
-    DataFile,
-    FileOptions,
-    ModelFile,
-    ValidationOptions,
-    load_model,
-)
-from hornbeam.cli.options.learning import (
-    PruningOptions,
-)
+from hornbeam.cli.options.input_files import DataFile, FileOptions, ModelFile, ValidationOptions, load_model
+from hornbeam.cli.options.learning import PruningOptions
 from hornbeam.cli.options.recipe import make_pruner
 from hornbeam.cli.options.shared import Levels, Node, Output
-from hornbeam.cli.options.targets import (
-    Group,
-    LabelOptions,
-)
+from hornbeam.cli.options.targets import Group, LabelOptions
 from hornbeam.data.labelled_rows import TrainingRows
 from hornbeam.errors import HornbeamError
 from hornbeam.files import check_output

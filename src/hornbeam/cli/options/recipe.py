@@ -8,10 +8,7 @@ from hornbeam.algorithms import ALGORITHMS, REGRESSORS
 from hornbeam.checks import refuse_unused
 from hornbeam.cli.options.declaring import flag
 from hornbeam.cli.options.entries import directions, numbered_entries, orders
-from hornbeam.cli.options.learning import (
-    GrowthOptions,
-    PruningOptions,
-)
+from hornbeam.cli.options.learning import GrowthOptions, PruningOptions
 from hornbeam.cli.options.shared import given
 from hornbeam.data.citing import quoted
 from hornbeam.data.labelled_rows import TrainingRows

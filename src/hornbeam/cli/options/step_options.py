@@ -7,15 +7,7 @@ from typing import Annotated, Any
 
 from hornbeam.cli.options.declaring import Option, Section
 from hornbeam.cli.options.entries import column_and_rest, directions, orders
-from hornbeam.cli.options.learning import (
-    Decreasing,
-    Event,
-    Increasing,
-    MaxDepth,
-    MinLeaf,
-    Ordered,
-    RoundCuts,
-)
+from hornbeam.cli.options.learning import Decreasing, Event, Increasing, MaxDepth, MinLeaf, Ordered, RoundCuts
 from hornbeam.cli.options.shared import given
 from hornbeam.data.citing import quoted
 from hornbeam.data.names import find_class, find_listed, folded, typed_list

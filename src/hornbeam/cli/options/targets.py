@@ -6,9 +6,7 @@ from typing import Annotated
 
 from hornbeam.annotations import Task
 from hornbeam.cli.options.declaring import Option, Section
-from hornbeam.cli.options.input_files import (
-    FileOptions,
-)
+from hornbeam.cli.options.input_files import FileOptions
 from hornbeam.data.table import WeightKind
 from hornbeam.data.task import MOST_NUMBERS_AS_CLASSES
 from hornbeam.errors import HornbeamError
