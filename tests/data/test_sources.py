@@ -200,3 +200,26 @@ def test_one_row_may_be_a_dict_or_a_series():
     with pytest.raises(hb.HornbeamError, match="rows and columns"):
         model.predict(X["real0"])
     assert fit(np.eye(4)).predict(pd.DataFrame(np.eye(4)).iloc[3]).tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        ({1: [0, 0], "1": [0, 1]}, "more than one column named '1'"),
+        ({"a": pd.Series([np.ones(2)] * 2)}, "^Column 'a' holds a ndarray"),
+        ({"a": np.ones((2, 2))}, "^Column 'a' must be a single column"),
+        ([{1, 2}, {3, 4}], "table of rows and columns"),
+        ([[1, 2], {"a": 3, "b": 4}], "table of rows and columns"),
+        ([np.array(1), np.array(2)], "table of rows and columns"),
+    ],
+)
+def test_what_is_not_a_table_is_refused(X, message):
+    with pytest.raises(hb.HornbeamError, match=message):
+        hb.CARTClassifier().fit(X, [0, 1])
+
+
+def test_durations_in_months_are_seconds_too():
+    months = np.array([12, 24], "timedelta64[M]")
+    model = hb.CARTClassifier(prune=None, threshold="midpoint").fit({"a": months}, [0, 1])
+    assert model.tree_.routes.splits["threshold"][0] == pytest.approx(1.5 * 365.2425 * 86_400, rel=1e-3)
+    assert model.predict({"a": [months[1], None]})[0] == 1

@@ -24,6 +24,7 @@ from hornbeam.grow.level import GROWING_NODE, TEST
 from hornbeam.grow.parameters import ANY_SUBSET
 from hornbeam.objectives import OBJECTIVES
 from hornbeam.objectives.base.criterion import NodeRows
+from hornbeam.runtime import jit
 from hornbeam.tree.arrays import CUT, EVERY_BRANCH, ITEM
 
 N_SEEDS = int(os.environ.get("HORNBEAM_SEEDS", 12))
@@ -117,6 +118,15 @@ def test_each_cell_lies_in_its_bin(name, n_bins):
     codes, values = np.hstack(code_table(binning, table))[:, 0], table.columns[0]
     assert_array_equal(codes == 0, np.isnan(values))
     assert ((binning.lows[codes] <= values) & (values <= binning.highs[codes]))[codes > 0].all()
+
+
+@pytest.mark.parametrize("count", [2**16 - 1, 2**16])
+def test_the_last_of_very_many_categories_keeps_its_code(count):
+    schema = Schema((Feature("x", "category", tuple(range(count))),), True, "y", None)
+    table = Table([np.array([np.nan, 0, count - 1])])
+    with jit.noting():  # uncompiled, since no other test has such codes
+        codes = code_table(learn_binning(schema, sample_of(table), ANY_SUBSET), table)
+    assert codes.wide.ravel().tolist() == [0, 1, count]
 
 
 @pytest.mark.parametrize("odd", ["outlier", "weights"])

@@ -113,8 +113,7 @@ def test_many_categories_of_three_classes_are_sorted_not_enumerated(n_rows, n_ca
     assert not tree.impurity[tree.is_leaf].any()
 
 
-def test_more_categories_than_sixteen_bits_hold(monkeypatch):
-    monkeypatch.setattr(jit, "mode", "never")  # wide codes would compile every kernel a second time
+def test_more_categories_than_sixteen_bits_hold():
     codes = np.arange(66_000)
     tree = classify(codes, codes > 65_600, categorical=["x"])
     assert tree.n_leaves == 2

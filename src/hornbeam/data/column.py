@@ -108,7 +108,7 @@ def from_array(cells: np.ndarray, name: str) -> Column:
             days[np.isnat(cells)] = np.nan
             return Column("date", days)
         case "m":
-            return Column("number", cells / np.timedelta64(1, "s"))
+            return Column("number", _seconds(cells))
         case "c":
             raise HornbeamError(f"Complex data not supported: column {name!r}.")
     return from_cells(cells.tolist(), name)
@@ -120,7 +120,7 @@ def from_cells(cells: list[Any], name: str) -> Column:
     try:
         index = {cell: position for position, cell in enumerate(dict.fromkeys(cells))}
     except TypeError:
-        raise CellTypeError(name, next(cell for cell in cells if cell.__hash__ is None)) from None
+        raise CellTypeError(name, next((cell for cell in cells if cell.__hash__ is None), cells[0])) from None
     return from_levels(np.fromiter(map(index.__getitem__, cells), np.intp, len(cells)), list(index))
 
 
@@ -150,10 +150,16 @@ def _as_numbers(cells: list[Any]) -> np.ndarray | None:
 def to_number(cell: Any) -> float:
     """Durations count in seconds."""
     if isinstance(cell, np.timedelta64):
-        return float(cell / np.timedelta64(1, "s"))
+        return float(_seconds(cell))
     if isinstance(cell, int):
         cell = Decimal(cell)  # which rounds to infinity where an int would raise
     return cell.total_seconds() if isinstance(cell, dt.timedelta) else float(cell)
+
+
+def _seconds(durations: Any) -> Any:
+    """Months and years count at their mean length."""
+    is_calendar = np.datetime_data(durations.dtype)[0] in ("M", "Y")
+    return (durations.astype("timedelta64[s]") if is_calendar else durations) / np.timedelta64(1, "s")
 
 
 def kind_of(cell_type: type) -> Kind:

@@ -91,10 +91,11 @@ def _is_one_cell(value: Any) -> bool:
     return isinstance(value, str | bytes) or not isinstance(value, Iterable)
 
 
-def open_column(values: Any, name: str) -> Column:
+def open_column(values: Any, name: str, subject: str = "") -> Column:
     """A target, weights or one feature: a series, an array, a list, or a table of one column."""
+    subject = subject or name
     if is_sparse(values):
-        raise SparseColumnError(f"{name} is a sparse matrix, which only X may be. Pass a column of its values.")
+        raise SparseColumnError(f"{subject} is a sparse matrix, which only X may be. Pass a column of its values.")
     library = library_of(values)
     if library in ("pandas", "polars", "pyarrow") and not hasattr(values, "columns"):
         return _from_series(values, library, name)
@@ -105,10 +106,10 @@ def open_column(values: Any, name: str) -> Column:
         if values.ndim == 1:
             return from_array(values, name)
         if values.ndim != 2:
-            raise HornbeamError(f"{name} must hold one value for each row, but it has shape {values.shape}.")
+            raise HornbeamError(f"{subject} must hold one value for each row, but it has shape {values.shape}.")
     source = open_table(values)
     if source.shape[1] != 1:
-        raise HornbeamError(f"{name} must be a single column, but it has shape {source.shape}.")
+        raise HornbeamError(f"{subject} must be a single column, but it has shape {source.shape}.")
     return source.column(0)
 
 
@@ -170,7 +171,7 @@ def _open_rows(rows: Sequence[Any]) -> Source:
     if rows and all(isinstance(row, Mapping) for row in rows):
         names = dict.fromkeys(name for row in rows for name in row)
         return _open_columns({name: [row.get(name) for row in rows] for name in names})
-    if not all(hasattr(row, "__len__") and not isinstance(row, str) for row in rows):
+    if not all(map(_is_row, rows)):
         return _open_array(np.empty(len(rows)))
     width = len(rows[0]) if rows else 0
     for number, row in enumerate(rows):
@@ -180,9 +181,17 @@ def _open_rows(rows: Sequence[Any]) -> Source:
     return Source(None, (len(rows), width), lambda j: from_cells(list(columns[j]), f"x{j}"), lambda: None)
 
 
+def _is_row(value: Any) -> bool:
+    """Whether it holds cells in an order."""
+    has_order = hasattr(value, "__len__") and not isinstance(value, str | bytes | Set | Mapping)
+    return has_order and getattr(value, "ndim", 1) > 0
+
+
 def _open_columns(columns: Mapping[Any, Any]) -> Source:
-    names = [str(name) for name in columns]
-    opened = [open_column(values, f"Column {name!r}") for name, values in columns.items()]
+    names = _distinct_names(columns, "X")
+    opened = [
+        open_column(values, name, f"Column {name!r}") for name, values in zip(names, columns.values(), strict=True)
+    ]
     n_rows = len(opened[0].values) if opened else 0
     for name, column in zip(names, opened, strict=True):
         if len(column.values) != n_rows:

@@ -190,7 +190,10 @@ def share_entries(
     start: int,
     team: Team,
 ) -> None:
-    """Divide one node's sorted columns between two arrays, from `start` on in the first. Either may be `entries`."""
+    """Divide one node's sorted columns between two arrays, from `start` on in the first. Either may be `entries`.
+
+    This is also how folds and open nodes share one sort.
+    """
     team.over(len(info), lambda span: _share_entries(entries, info, span, moves, first, second, start))
 
 

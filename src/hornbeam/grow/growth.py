@@ -237,12 +237,12 @@ class Growth:
         (nodes, stats, sums, rows), old, batches = both.level, parent.level.rows.entries, []
         sizes = (nodes["stop"] - nodes["start"]).tolist()
         larger, new = int(sizes[1] > sizes[0]), np.empty((self.n_features, min(sizes) + 1), np.uint32)
-        entries = (new, old) if larger else (old, new)
-        share_entries(old, self.columns.info, parent.moves[: parent.n_open], *entries, 0, team)
+        first, second = entries = (new, old) if larger else (old, new)
+        share_entries(old, self.columns.info, parent.moves[: parent.n_open], first, second, 0, team)
         for side in (larger, 1 - larger):
             node, one, size = nodes[side], slice(side, side + 1), sizes[side]
             run, node["start"], node["stop"] = slice(node["start"], node["stop"]), 0, size
-            own = LevelRows(*(each[run] for each in rows[:-1]), entries[side])
+            own = LevelRows(*(each[run] for each in rows))._replace(entries=entries[side])
             level = Level(nodes[one], stats[one], sums[one], own)
             spares = both.spare_row[run], both.spare_weight[run], both.moves[run]
             if node["is_open"]:

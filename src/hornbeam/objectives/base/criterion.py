@@ -231,7 +231,11 @@ def describe(
     spare: np.ndarray,
 ) -> tuple[float, float, float]:
     """Fill in a node's `rows`, stats and sums from the sample's rows with these `numbers`. Returns as `add_up` does."""
-    gather(labels, numbers, rows)
+    target, exposure = rows.target, rows.exposure
+    for place in range(len(numbers)):
+        target[place] = labels.target[numbers[place]]
+    for place in range(len(exposure)):
+        exposure[place] = labels.exposure[numbers[place]]
     return describe_rows(criterion, rows, stats, sums, spare)
 
 
@@ -243,15 +247,6 @@ def describe_rows(
     criterion.summarise(rows, stats, spare)
     criterion.centre(rows.target, stats, sums)
     return criterion.add_up(rows, stats, sums)
-
-
-@inlined
-def gather(labels: Labels, numbers: np.ndarray, rows: NodeRows) -> None:
-    target, exposure = rows.target, rows.exposure
-    for place in range(len(numbers)):
-        target[place] = labels.target[numbers[place]]
-    for place in range(len(exposure)):
-        exposure[place] = labels.exposure[numbers[place]]
 
 
 @inlined
