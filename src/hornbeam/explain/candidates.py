@@ -102,7 +102,7 @@ def count_allowed_cuts(competing: CompetingSplits, rows: Sample, j: int) -> int:
     by_value = ByValue(competing.objective, rows, j)
     sizes = by_value.each().weight[:-1]
     left = np.cumsum(sizes)[:-1]
-    return np.count_nonzero(np.minimum(left, sizes.sum() - left) >= TwoWaySplits(competing, j, by_value).least_side())
+    return int((np.minimum(left, sizes.sum() - left) >= TwoWaySplits(competing, j, by_value).least_side()).sum())
 
 
 def _cut_texts(tree: Tree, sample: Sample, j: int, values: np.ndarray) -> list[str]:

@@ -51,7 +51,7 @@ def to_text(model: ModelOrPipeline, max_depth: int | None = None, *, lang: Lang 
 def _node_lines(tree: Tree, deepest: int) -> list[str]:
     depths, parents, is_shown = tree.depths.tolist(), [*tree.nodes["parent"].tolist(), None], tree.depths <= deepest
     marks = [CHOSEN * is_chosen for is_chosen in tree.is_chosen.tolist()]
-    outcomes, is_chaid = _outcomes(tree, np.count_nonzero(is_shown), deepest), tree.significance is not None
+    outcomes, is_chaid = _outcomes(tree, int(is_shown.sum()), deepest), tree.significance is not None
 
     def test_lines(node: int, indent: str) -> list[str]:
         return [f"{indent}│  {line}"] if depths[node] < deepest and (line := significance_line(tree, node)) else []

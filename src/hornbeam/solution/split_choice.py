@@ -261,6 +261,5 @@ class SplitChoice:
         if self.is_charged and settings.criterion not in RATIOS:
             yield tr("{feature} has the best score, so the node splits on it.", feature=name)
         else:
-            yield self.scoring.verdict(
-                name, settings.missing != "learned" and self.competing.branches.gaps[self.offered].any()
-            )
+            has_gaps = settings.missing != "learned" and bool(self.competing.branches.gaps[self.offered].any())
+            yield self.scoring.verdict(name, has_gaps)
