@@ -117,6 +117,10 @@ def test_quotes_and_line_breaks_in_cells(saved):
     assert frame.to_dict(as_series=False) == {"two\nlines": ['5" disk', "plain"], "b": ['x,\n"y"', None]}
 
 
+def test_a_title_or_a_cell_may_open_with_a_quoted_word(saved):
+    assert read_table(saved('"Loans" for May\nname,n\n"Bo" Ek,1\nAnn,2\n')).rows() == [('"Bo" Ek', 1), ("Ann", 2)]
+
+
 def test_workbooks_keep_every_digit_and_their_codes(saved):
     frame = pl.DataFrame({"x": [0.1234567890123456, 1.5e-12], "y": [1.234, 2.345], "code": ["007", "010"]})
     path = saved(as_workbook(frame.with_columns(text=pl.Series(["1,5", "2,5"]))))

@@ -92,7 +92,7 @@ def _requoted(data: bytes, separator: str, strict: bool = True) -> bytes:
     ends, pad = rb"\r\n" + re.escape(separator.encode()), b"" if separator == " " else b" *+"
 
     def mended(match: re.Match[bytes]) -> bytes:
-        if strict and match[2] and match[2].lstrip(b" ").startswith(b'"'):
+        if strict and match[2] and match[2].lstrip(b" ").startswith(b'"') and match[2].count(b'"') % 2:
             row = len(row_widths(_requoted(data[: match.start()], separator), separator))
             raise HornbeamError(f"Row {row} has a stray or unclosed quote.")
         return match[1] or (b'"%s"' % match[2].replace(b'"', b'""') if match[2] else b"\n")
