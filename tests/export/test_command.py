@@ -43,7 +43,7 @@ def test_a_file_for_sql_server_has_a_byte_order_mark(tree, tmp_path):
 def test_the_pmml_warning_goes_to_standard_error(tree):
     hb.save(hb.ID3Classifier().fit(*hb.datasets.load("loan")), "model.json")
     result = export("--format", "pmml")
-    assert result.stderr.startswith("PMML cannot split a row")
+    assert result.stderr.startswith("Warning: PMML cannot split a row")
     assert result.stdout.startswith("<?xml")
 
 

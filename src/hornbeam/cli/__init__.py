@@ -25,7 +25,7 @@ COMMANDS = {
     "Validate it": {
         "evaluate": "Score a tree on labelled rows.",
         "drift": "Measure how far new rows have moved from its training rows.",
-        "report": "Write a workbook or a page for a validator.",
+        "report": "Write a validation report, as a workbook or a page.",
     },
     "Put it to work": {
         "predict": "Add a tree's predictions to a table.",

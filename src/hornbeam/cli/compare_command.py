@@ -2,7 +2,7 @@
 
 import shlex
 from dataclasses import asdict
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from hornbeam.cli.console import note, progress_bar, say
 from hornbeam.cli.figures import print_columns, weight_kind_notes
@@ -17,8 +17,8 @@ from hornbeam.explain.frames import as_frame, english_heading
 from hornbeam.files.training import read_training
 from hornbeam.language import marked, tr
 from hornbeam.tree.settings import REGRESSION_CRITERIA
-from hornbeam.validate.comparing.comparison import VERDICT
-from hornbeam.validate.comparing.configurations import Configuration, configurations_for
+from hornbeam.validate.comparing.comparison import VERDICT, compare_learners
+from hornbeam.validate.comparing.configurations import Configuration
 from hornbeam.validate.comparing.cross_validation import prepare_folds
 
 EXAMPLES = (
@@ -54,21 +54,14 @@ def compare(
         rows = read_training(goal.of(file, reading), task=goal.task, criterion=criterion, keep=goal.keep or ())
         decision = decision_parameters(event, costs, rows)
         folded = prepare_folds(rows, cv, random_state, scoring=scoring, weight_kind=weight_kind or "auto", **decision)
-        configurations = configurations_for(folded.sample.schema, rows.criterion, folded.sample.n_cases)
-        shared: dict[str, Any] = {"criterion": rows.criterion} if rows.criterion else {}
-        shared |= {"weight_kind": weight_kind} if weight_kind else {}
-        learners = {
-            each.name: each.learner(rows.classifies, **shared, **decision, random_state=random_state, n_jobs=n_jobs)
-            for each in configurations
-        }
-        columns = folded.run(learners)
+        shared = decision | {"weight_kind": weight_kind, "random_state": random_state}
+        columns, configurations, _ = compare_learners(folded, n_jobs, **shared)
     note(*weight_kind_notes(weight_kind, folded.sample.weight_kind))
     print_columns(as_frame("polars", columns).rename(english_heading))
     measure = tr("the mean {scoring}", scoring=scoring) if scoring else folded.loss.measure
     say("\n" + tr(SCORE_NOTE, measure=measure, folds=len(folded.folds)))
-    options = (
-        asdict(goal) | shared | asdict(reading) | {"event": event, "costs": costs, "random_state": random_state or None}
-    )
+    options = asdict(goal) | {"criterion": rows.criterion, "weight_kind": weight_kind} | asdict(reading)
+    options |= {"event": event, "costs": costs, "random_state": random_state or None}
     say(tr("* {verdict}:", verdict=tr(VERDICT)))
     say(f"    {printable(fit_command(file, configurations[columns['chosen'].argmax()], options))}")
 

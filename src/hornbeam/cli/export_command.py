@@ -1,12 +1,11 @@
 """`hornbeam export`: a saved tree as a query, a program or a document for another tool."""
 
 import sys
-import warnings
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
 import hornbeam
-from hornbeam.cli.console import note, note_written
+from hornbeam.cli.console import note_written
 from hornbeam.cli.options.declaring import Option, Section
 from hornbeam.cli.options.input_files import ModelFile, load_model
 from hornbeam.cli.options.shared import Dialect, Output, SqlTable, given
@@ -43,10 +42,7 @@ def export(
     if for_sql and chosen != "sql":
         raise HornbeamError(f"--{next(iter(for_sql))} applies only to --format sql.")
     check_output(output, model)
-    with warnings.catch_warnings(record=True) as remarks:
-        warnings.simplefilter("always", UserWarning)
-        content = _exported(load_model(model), chosen, for_sql)
-    note(*(str(remark.message) for remark in remarks))
+    content = _exported(load_model(model), chosen, for_sql)
     if output is None or output == "-":
         _print(content)
         return

@@ -47,7 +47,7 @@ def find_rules(
     dialect: Dialect = None,
     random_state: Seed = 0,
 ) -> None:
-    """Find a few short rules that select small segments of high risk, and check them on held-out rows."""
+    """Find a few short rules that select small segments of high risk, and measure them on held-out rows."""
     check_output(output, file)
     if weight_kind and weight is None:
         raise HornbeamError("--weight-kind does not apply without --weight.")
@@ -83,10 +83,6 @@ def _print_rules(found: pl.DataFrame, with_sql: bool) -> None:
     for side, title in SIDES.items():
         say(f"\n{tr(title)}")
         _print_figures(found, ALONE + IN_TURN, f"{side}_")
-    say(
-        "\n"
-        + tr("The held-out rows chose no condition, but they decided which rules to keep. That flatters small rules.")
-    )
     if with_sql:
         _print_conditions(found[heading("sql")].to_list())
     else:

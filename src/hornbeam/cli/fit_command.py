@@ -137,10 +137,12 @@ def _note_leaks(learner: Learner, rows: TrainingRows) -> None:
 
 def _score_text(score: Callable[[], HonestScore], tree: Tree) -> str:
     try:
-        scores, n_others, _ = score()
+        scores, n_others, n_leaves = score()
     except HornbeamError as error:
         return tr("No honest score. {reason}", reason=tr_in("reason", str(error)))
     unseen = tallied(scores.n_rows, "unseen row")
     sentence = marked("Honest score: {scores} on {unseen}, from a separate fit on the other {others:,}.")
     text = tr(sentence, scores=scores_text(scores, tree), unseen=unseen, others=n_others)
+    if n_leaves == 1 < tree.n_leaves:
+        text += tr(" That fit kept no split, so the signal is weak: check this tree on other rows.")
     return text + tr(" So few rows make it a rough guide.") * (scores.n_rows < ROWS_FOR_A_STEADY_SCORE)

@@ -1,4 +1,4 @@
-"""`hornbeam report`: the validator's pack for a saved tree."""
+"""`hornbeam report`: the validation report of a saved tree."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -34,7 +34,7 @@ def report(
     table: SqlTable = None,
     dialect: Dialect = None,
 ) -> None:
-    """Write a report for a validator: the data, settings, picture, segments, scores, stability and SQL.
+    """Write a validation report: the data, settings, picture, segments, scores, stability and SQL.
 
     FILE holds the tree's training rows. The report holds no rows.
     """

@@ -2,24 +2,20 @@ import re
 
 import polars as pl
 import pytest
-from click.testing import CliRunner
 from rich.cells import cell_len
 from support.command import run
 
 import hornbeam as hb
 from hornbeam.algorithms import ID3, CARTRegression
-from hornbeam.cli import app
 
 
 @pytest.fixture
-def explain(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def invoke(*options, name="loan", learner=None, labelled=True):
+def explain(in_an_empty_folder):
+    def invoke(*options, name="loan", learner=None, labelled=True, status=0):
         X, y = hb.datasets.load(name)
         hb.save((learner or ID3()).learn(X, y), "model.json")
         (X.with_columns(y) if labelled else X).write_csv("rows.csv")
-        return CliRunner().invoke(app, ["explain", "model.json", "rows.csv", *options], catch_exceptions=False)
+        return run("explain", "model.json", "rows.csv", *options, status=status)
 
     return invoke
 
@@ -68,8 +64,7 @@ def test_a_table_is_saved_in_full(explain):
     ],
 )
 def test_mistakes_are_named(explain, options, message):
-    result = explain(*options)
-    assert result.exit_code == 1 and message in result.stderr
+    assert message in explain(*options, status=1).stderr
 
 
 @pytest.mark.parametrize("table", ["watermelon3", "penguins", "regression"])

@@ -60,6 +60,13 @@ def test_the_score_is_also_given_with_the_class_weights(tmp_path):
     assert "accuracy 0.2500 (0.6250 with the class weights; 0.7500 by always guessing good)" in printed
 
 
+def test_a_score_whose_own_tree_has_no_split_says_so():
+    table = saved(x=range(40), y=["a"] * 20 + ["b"] * 20)
+    fit = ["fit", table, "-t", "y", "--prune", "none", "--min-samples-split"]
+    assert "AUC 0.5000" in (printed := run(*fit, 35).stdout) and "That fit kept no split" in printed
+    assert "kept no split" not in run(*fit, 25).stdout + run(*fit, 45).stdout
+
+
 def test_too_few_rows_give_a_tree_without_a_score():
     assert "No honest score" in run("fit", saved(x=[1, 2, 3], y=["a", "b", "b"]), "-t", "y").stdout
 
