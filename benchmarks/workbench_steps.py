@@ -16,18 +16,22 @@ from benchmarks import data, markdown
 from hornbeam.workbench.server import WorkbenchServer
 
 COLUMNS = 30
-# Seconds until the frame after the answer has been drawn, and then until the node's rivals are listed.
+# Seconds from the request until the tree is painted, the node's competing splits are listed, and all the cards and
+# tables have come.
 TIMED = """async ([name, fields]) => {
   const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   const start = performance.now();
   if (!(await workbench.step(name, fields, fields.node ?? 0))) throw new Error(byId("notice").textContent);
   await frame();
-  const shown = performance.now();
-  while (byId("study").ariaBusy === "true") await frame();
-  return [shown - start, performance.now() - shown].map((each) => each / 1000);
+  const times = [performance.now()];
+  for (const id of ["study", "leaves"]) {
+    while (byId(id).ariaBusy === "true") await new Promise((done) => setTimeout(done, 10));
+    times.push(performance.now());
+  }
+  return times.map((time) => (time - start) / 1000);
 }"""
 STEPS = {
-    "Take a rival at the root": ("takesplit", {"node": 0, "split": {"feature": "x1"}}),
+    "Take another split at the root": ("takesplit", {"node": 0, "split": {"feature": "x1"}}),
     "The same, and grow on below": ("takesplit", {"node": 0, "split": {"feature": "x1"}, "regrow": True}),
     "Type two cuts at node 3": ("takesplit", {"node": 3, "split": {"feature": "x2", "cuts": ["-0.5", "0.5"]}}),
     "Regroup categories at node 1": ("takesplit", {"node": 1, "split": {"feature": "text", "groups": [1, 2] * 4}}),
@@ -91,8 +95,12 @@ def main(arguments: list[str] | None = None) -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.goto(server.address)
-        page.wait_for_selector("#rivals", timeout=300_000)
-        print(markdown.table(["Step", "Leaves", "Tree and scores", "Then the rivals", "CPU for both"]))
+        page.wait_for_selector("#competitors", timeout=300_000)
+        print(
+            markdown.table(
+                ["Step", "Leaves", "Tree and scores", "Competing splits", "All cards and tables", "CPU for all"]
+            )
+        )
         time_steps(page, workbench, options.repeats)
         server.should_exit = True
 

@@ -22,7 +22,7 @@ from support.written_cells import DATES, NUMBERS, ladder, written
 
 import hornbeam as hb
 from hornbeam.algorithms import C45, CARTClassification
-from hornbeam.drawing import page as page_module
+from hornbeam.drawing import page_content
 
 # Types each row into the form, and reads what the page then shows and computes.
 TYPE_ROWS = """(rows) => rows.map((row) => {
@@ -97,6 +97,9 @@ def test_typing_marks_and_unfolds_the_path(visit):
 
     page.get_by_label("bill_depth_mm", exact=True).fill("1,45")
     assert page.inner_text("#answer").startswith("bill_depth_mm needs a number")
+    root = tree.routes.splits[0]
+    field = page.get_by_label(tree.schema.names[root["feature"]], exact=True)
+    assert field.get_attribute("placeholder") == f"e.g. {root['threshold']:g}"
     assert page.locator(".card.taken").count() == 0
 
 
@@ -118,7 +121,7 @@ def test_a_field_reads_what_training_wrote(kind, spelling, visit):
     page = visit(hb.draw(ladder(kind, spelling, values[:2])))
     np.testing.assert_array_equal(page.evaluate(READ, texts), values)
     assert page.evaluate(READ, ["abc", "1,5,1", "31/31/2024"]) == [None] * 3
-    assert page.evaluate(READ, [page.evaluate("DATA.model.features[0].example")])[0] > 0
+    assert page.evaluate(READ, [page.evaluate("DATA.model.features[0].example")])[0] is not None
 
 
 def test_a_click_shows_the_rule_and_the_split_table(visit):
@@ -263,7 +266,7 @@ def test_bundled_branches_unfold(visit):
 
 
 def test_rows_are_routed_below_the_last_card(visit, monkeypatch):
-    monkeypatch.setattr(page_module, "MAX_PAGE_LEAVES", 50)
+    monkeypatch.setattr(page_content, "MAX_PAGE_LEAVES", 50)
     page = visit(hb.draw(deep_tree()))
     assert [
         row["shown"] for row in page.evaluate(TYPE_ROWS, [{"x0": x} for x in ("0", "749", "1498", "1499")])

@@ -215,7 +215,7 @@ def test_a_leafs_link_shows_its_card_and_a_new_card_shows_the_panels_top(screen,
 
 
 @tables
-def test_the_reason_for_a_split_is_in_words_and_tells_rivals_apart(name, visit):
+def test_the_reason_for_a_split_is_in_words_and_tells_competitors_apart(name, visit):
     case, page = real(name), visit(real(name))
     for node in (1, 0):
         card(page, node).click()

@@ -15,7 +15,7 @@ def drawn(learner, name, **options):
 
 def test_zhous_figure_has_his_gains_in_boxes_and_his_leaves_in_ovals():
     found = drawn(ID3(), "watermelon2", lang="zh")
-    assert texts(found[0]) == ["纹理 = ?", "信息熵 = 0.998", "信息增益 = 0.381", "否: 9、是: 8", "0"]
+    assert texts(found[0]) == ["纹理 = ?", "信息熵 = 0.998", "信息增益 = 0.381", "否：9、是：8", "0"]
     assert texts(found[2])[:4] == ["清晰", "根蒂 = ?", "信息熵 = 0.764", "信息增益 = 0.458"]
     ovals = [key for key, card in found.items() if card.find(f"{SVG}ellipse") is not None]
     assert ovals == [1, 4, 6, 7, 8, 10, 11, 12, 13]

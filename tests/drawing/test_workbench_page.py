@@ -14,6 +14,7 @@ from support.pictures import HOSTILE_CATEGORIES, HOSTILE_CLASSES, HOSTILE_COLUMN
 from support.workbenches import loans, loans_file, replayed, saved, serving
 
 import hornbeam as hb
+from hornbeam.workbench import responses
 
 IS_IDLE = "() => document.querySelector('#file-columns table') && !document.querySelector('[aria-busy=true], .busy')"
 IS_ASKED_TO_STAY = "!dispatchEvent(new Event('beforeunload', { cancelable: true }))"
@@ -101,13 +102,13 @@ def test_a_whole_analysis_saves_the_model_that_python_makes(screen, enter, tmp_p
 
     click(page, "Adjust income")
     page.get_by_label("Cut 1", exact=True).fill("1,000,000")
-    assert "leaves a side empty" in idle(page).inner_text("#rivals form")
+    assert "leaves a side empty" in idle(page).inner_text("#competitors form")
     page.get_by_label("Cut 1", exact=True).fill("30,000")
     click(page, "Add a cut")
     page.get_by_label("Cut 2", exact=True).fill("60000")
     page.get_by_label("Give gaps their own branch").check()
     idle(page).reload()
-    assert len(columns(idle(page), "rivals .branches")["Branch"]) == 4
+    assert len(columns(idle(page), "competitors .branches")["Branch"]) == 4
     assert page.get_by_label("Take income").is_hidden()
     click(page, "Split this way")
     assert (keys(page), 0 in whole(page)) == (set(range(5)), True)
@@ -209,6 +210,48 @@ def test_another_tabs_step_is_shown_and_never_overwritten(enter, tmp_path):
     assert (downloaded(page, "Save"), workbench.is_unsaved) == (saved(workbench.tree, tmp_path), False)
 
 
+def test_a_large_trees_step_is_previewed_and_then_completed_in_the_same_view(enter, tmp_path, monkeypatch):
+    monkeypatch.setattr(responses, "LEAVES_FOR_PREVIEW", 0)
+    workbench = hb.Workbench(loans_file(tmp_path))
+    workbench.start(target="claims", task="classify", algorithm="id3", one_in=None)
+    page, tree = enter(workbench), workbench.tree
+    inner = [node for node in range(tree.n_nodes) if not tree.is_leaf[node]]
+    pick(page, deep := next(node for node in inner if tree.depths[node] == 5 and tree.rows[node] > 5))
+    rule, before = page.inner_text("p.rule"), page.locator(".card .heading").all_text_contents()
+    previewed = page.evaluate(
+        """async (node) => {
+          await workbench.step("growall", { node }, node);
+          Object.assign(byId("study"), { title: "kept" });
+          return [workbench.page.data.cards.length, byId("leaves").inert];
+        }""",
+        deep,
+    )
+    assert (previewed[0] < workbench.tree.n_nodes, previewed[1]) == (True, True)
+    in_preview = keys(page)
+    assert (keys(idle(page)), page.inner_text("p.rule"), page.get_attribute("#study", "title")) == (
+        in_preview,
+        rule,
+        "kept",
+    )
+    assert not Counter(before) - Counter(page.locator(".card .heading").all_text_contents())
+    assert in_preview >= set(workbench.tree.children(deep))
+    page.get_by_role("tab", name="Leaves").click()
+    assert len(columns(page, "leaves")["leaf"]) == workbench.tree.n_leaves
+    click(page, "Unfold all")
+    assert keys(page) == set(range(workbench.tree.n_nodes))
+
+
+def test_the_replay_outlives_the_server(enter, tmp_path):
+    workbench = hb.Workbench(loans_file(tmp_path))
+    workbench.start(target="outcome", algorithm="id3", max_depth=1)
+    page = enter(workbench)
+    page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError()) }")
+    click(page, "Save")
+    assert "still gives replay.py" in page.inner_text("#notice")
+    click(page, "Download…")
+    assert replayed(downloaded(page, "replay.py").decode(), tmp_path) == saved(workbench.tree, tmp_path)
+
+
 def test_a_failed_save_says_how_to_keep_the_model(enter, tmp_path):
     (folder := tmp_path / "out").mkdir()
     workbench = hb.Workbench(loans_file(tmp_path), output=folder / "model.json")
@@ -243,7 +286,7 @@ def test_hostile_names_stay_text(enter, tmp_path):
     click(page, "Start from the root")
     click(page, "Take </script>")
     click(page, "Adjust </script>")
-    assert set(columns(page, "rivals .lines")["Category"]) == set(HOSTILE_CATEGORIES)
+    assert set(columns(page, "competitors .lines")["Category"]) == set(HOSTILE_CATEGORIES)
     assert "on </script>." in page.inner_text("#notice")
     assert page.locator("script, img, i, b:not(.head > b)").count() == 1
 

@@ -1,7 +1,9 @@
 """The server's guards, and the command. Every request goes to a server that these tests have started."""
 
+import http.client
 import signal
 import sys
+from contextlib import closing
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -88,6 +90,18 @@ def test_a_bad_request_gets_a_clear_error_and_loses_nothing(body, status, server
     found, answer = request(server.port, body, {"X-Token": server.token})
     assert (found, 10 < len(answer["error"]) <= 1000) == (status, True)
     assert send(server, "showtree") == before
+
+
+def test_the_address_that_a_browser_is_started_with_works_once(server):
+    launch, answers = urlsplit(server.launch_address()), []
+    assert server.token not in launch.query
+    for query in ("launch=", launch.query, launch.query):
+        with closing(http.client.HTTPConnection(launch.netloc, timeout=120)) as connection:
+            connection.request("GET", f"/?{query}")
+            response = connection.getresponse()
+            answers.append((response.status, response.getheader("Location")))
+            assert response.getheader("X-Content-Type-Options") == "nosniff"
+    assert answers == [(403, None), (303, server.address), (403, None)]
 
 
 def test_no_file_is_served_even_with_the_token(server):

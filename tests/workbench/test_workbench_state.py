@@ -85,7 +85,7 @@ def test_the_downloaded_python_replays_to_the_same_model(choices, file, tmp_path
     workbench.grow_all(2)
     workbench.split(1, "region", [["north", None], ["east"]], regrow=True)
     for node in (0, 1, workbench.tree.n_nodes - 1):
-        for line in workbench.study(node).rivals()["rivals"]:
+        for line in workbench.study(node).competitors():
             assert (
                 line["feature"] is None or len(workbench.study(node).trial(Proposal(line["feature"]))["branches"]) > 1
             )
@@ -201,7 +201,7 @@ def test_undo_and_redo_bring_back_each_tree_and_whether_it_was_saved(workbench):
         (lambda workbench: workbench.start(target="outcome", event="ugly"), "no class label 'ugly'"),
         (lambda workbench: workbench.start(target="outcome", ignore=loans().columns), "at least one column"),
         (lambda workbench: workbench.start(target="outcome", one_in=1), "one_in"),
-        (lambda workbench: workbench.study(0).at(Proposal("income", ("much",))), "must be a number, not 'much'"),
+        (lambda workbench: workbench.study(0).at(Proposal("income", ("much",))), "must be a finite number, not 'much'"),
         (lambda workbench: workbench.study(0).at(Proposal("region", groups=(1, 2))), "each of its 4 lines"),
     ],
 )
@@ -214,16 +214,26 @@ def test_a_failed_step_loses_nothing_not_even_a_redo(step, cause, workbench):
     assert (workbench.history, workbench.position, workbench.version) == before
 
 
-def test_rivals_are_ranked_as_the_split_table_scores_them(workbench, file):
+def test_competitors_are_ranked_as_the_split_table_scores_them(workbench, file):
     training, _ = sides(file)
     workbench.cut(0)
     exact = hb.split_table(workbench.tree, training.X, training.y).sort("score", descending=True, nulls_last=True)
-    rivals = [line for line in workbench.study(0).rivals()["rivals"] if line["score"]]
-    assert [line["name"] for line in rivals] == exact["feature"].to_list()[: len(rivals)]
-    assert [float(line["score"]) for line in rivals] == pytest.approx(exact["score"].drop_nulls(), abs=1e-3)
-    assert all("<rect" in line["chart"] for line in rivals)
+    competitors = [line for line in workbench.study(0).competitors() if line["score"]]
+    assert [line["name"] for line in competitors] == exact["feature"].to_list()[: len(competitors)]
+    assert [float(line["score"]) for line in competitors] == pytest.approx(exact["score"].drop_nulls(), abs=1e-3)
+    assert all("<rect" in line["chart"] for line in competitors)
     workbench.grow_level(0)
     assert (workbench.tree.depth, workbench.tree.feature[0]) == (1, workbench.history[0].tree.feature[0])
+
+
+def test_a_column_whose_order_a_saved_model_has_forgotten_is_not_offered(file, tmp_path):
+    rows = hb.read_training(hb.LabelledFile(file, "outcome"))
+    model = hb.CARTClassifier(max_depth=0, ordered={"region": ["east", "west", "south", "north"]})
+    hb.save(model.fit(rows.X["region", "years"], rows.y), tmp_path / "old.json")
+    workbench = hb.Workbench(file, model=tmp_path / "old.json")
+    assert [line["name"] for line in workbench.study(0).competitors()] == ["years"]
+    workbench.grow_level(0)
+    assert workbench.tree.n_leaves == 2
 
 
 def test_a_trial_and_the_leaves_count_both_sides_as_polars_does(workbench, file):

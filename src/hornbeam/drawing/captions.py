@@ -5,7 +5,7 @@ import re
 from hornbeam.data.wording import category_text, count_text, probability_text, rows_text, threshold_text
 from hornbeam.drawing.lettering import DETAIL
 from hornbeam.explain.significance_words import significance_texts
-from hornbeam.explain.text import event_rate_text, event_rows_text, prediction_text, standing_texts
+from hornbeam.explain.text import class_text, event_rate_text, event_rows_text, prediction_text, standing_texts
 from hornbeam.language import tr
 from hornbeam.objectives.classes import MAX_CLASSES_SHOWN
 from hornbeam.tree.condition_text import missing_text, only_refused, predicate_text, subject_text
@@ -54,14 +54,14 @@ def grouped(number: str) -> str:
 
 def outcome(tree: Tree, leaf: int) -> str:
     """A leaf's heading."""
-    if tree.event is None or not tree.weight[leaf]:
+    if tree.event is None or not tree.weight.item(leaf):
         return prediction(tree, leaf)
     return f"{event_rate_text(tree, leaf)} →\u00a0{prediction(tree, leaf)}"
 
 
 def totals(tree: Tree, node: int) -> list[str]:
     """Lines about a node's rows. They do not repeat a leaf's heading."""
-    if tree.weight[node] == 0:
+    if tree.weight.item(node) == 0:
         return [tr("no rows")]
     if tree.event is not None:
         rate = [] if tree.is_leaf[node] else [event_rate_text(tree, node)]
@@ -77,15 +77,15 @@ def test_lines(tree: Tree, node: int) -> list[str]:
 
 def _number_totals(tree: Tree, node: int) -> list[str]:
     objective, figures = tree.objective, tree.figures(node)
-    details = [*map(grouped, objective.detail_texts(figures, 3)), count_text(tree.rows[node])]
+    details = [*map(grouped, objective.detail_texts(figures, 3)), count_text(tree.rows.item(node))]
     if figures.is_leaf:
         return [*map(grouped, objective.observed_texts(figures)), *details]
     return [grouped(objective.value_label(figures)), *_packed(details)]
 
 
 def _class_totals(tree: Tree, node: int) -> list[str]:
-    figures, classes = tree.figures(node), tree.schema.classes or ()
-    counts, shares, rows = figures.stats, figures.values, tree.rows[node]
+    figures = tree.figures(node)
+    counts, shares, rows = figures.stats, figures.values, tree.rows.item(node)
     share = probability_text(shares[figures.label], figures.is_smoothed)
     lead = share if figures.is_leaf else f"{prediction_text(tree, node)}: {share}"
     weighted = tr("{share} weighted", share=lead)
@@ -94,7 +94,7 @@ def _class_totals(tree: Tree, node: int) -> list[str]:
     if tree.settings.class_weight:
         present = [k for k in (-shares).argsort(kind="stable") if counts[k] > 0]
         listed = sorted(present[:MAX_CLASSES_SHOWN], key=tree.class_order.index)
-        lines = [f"{category_text(classes[k])}: {count_text(counts[k])}" for k in listed]
+        lines = [tr("{subject}: {detail}", subject=class_text(tree, k), detail=count_text(counts[k])) for k in listed]
         if others := present[MAX_CLASSES_SHOWN:]:
             lines.append(tr("others: {rows}", rows=count_text(counts[others].sum())))
         return [weighted, *lines]
@@ -111,7 +111,7 @@ def _packed(texts: list[str]) -> list[str]:
 
 def runners_up(tree: Tree, node: int) -> str:
     """The two likeliest classes beside the prediction."""
-    classes, shares = tree.schema.classes or (), tree.shown_values[node]
+    shares = tree.shown_values[node]
     following = [k for k in (-shares).argsort(kind="stable")[:3] if shares[k] > 0 and k != tree.labels[node]][:2]
     is_smoothed = tree.figures(node).is_smoothed
-    return ", ".join(f"{category_text(classes[k])}:\u00a0{probability_text(shares[k], is_smoothed)}" for k in following)
+    return ", ".join(f"{class_text(tree, k)}:\u00a0{probability_text(shares[k], is_smoothed)}" for k in following)

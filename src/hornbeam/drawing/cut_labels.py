@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.data.wording import threshold_text
+from hornbeam.drawing.colours import GREY
 from hornbeam.drawing.lettering import SMALL
 from hornbeam.tree.condition_text import subject_text
 from hornbeam.tree.conditions import Comparison, is_oblique
@@ -41,7 +42,7 @@ def label_cuts(ax: Any, cuts: list[CutLine], frame: np.ndarray, *, are_steps: bo
             taken.append((free[0], reach))
             _write(ax, text, free[0], stop - start)
             if are_steps:
-                ax.axvline(cut.threshold, color="#aab2bd", linewidth=0.6, linestyle=":", zorder=0)
+                ax.axvline(cut.threshold, color=GREY, linewidth=0.6, linestyle=":", zorder=0)
 
 
 def _text(cut: CutLine) -> str:

@@ -12,15 +12,13 @@ from hornbeam.checks import whole_number
 from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.table import Sample
 from hornbeam.drawing.cards import CardRenderer
-from hornbeam.drawing.colours import Palette
-from hornbeam.drawing.folding import Folding, Shown, node_of
+from hornbeam.drawing.folding import Folding, Shown
 from hornbeam.drawing.fonts import cjk_families
 from hornbeam.drawing.svg import picture, subtitle, title
 from hornbeam.drawing.textbook import TextbookRenderer
 from hornbeam.errors import HornbeamError, check_choice, import_extra
 from hornbeam.language import Lang, speaking
 from hornbeam.runtime.atomic import replacing
-from hornbeam.tree.conditions import branch_conditions
 from hornbeam.tree.reach import node_number
 from hornbeam.tree.tree import Tree, tree_of
 
@@ -75,7 +73,7 @@ def folded_view(
     """A tree's cards, and those of them that are shown within so many leaves and levels."""
     folding = Folding(tree, root, leaves)
     shown = folding.unfold(leaves, levels)
-    return RENDERERS[style](folding, branch_conditions(tree), Palette(tree, list(map(node_of, shown))), sample), shown
+    return RENDERERS[style](folding, shown, sample), shown
 
 
 class Drawing:

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from hornbeam.tree.sums import leaf_sums
 from hornbeam.tree.tree import Tree
 
 MAX_BRANCHES = 12  # side by side under one node, in a tree that does not fit whole
@@ -19,13 +20,8 @@ class Folding:
     """The cards of the tree under `root`, for a picture with at most `max_leaves` ends."""
 
     def __init__(self, tree: Tree, root: int, max_leaves: float) -> None:
-        self.tree, self.root = tree, root
-        self._leaves = tree.is_leaf.astype(int)
-        level_starts = np.searchsorted(tree.depths, np.arange(tree.depth + 2))
-        for depth in range(tree.depth, 0, -1):
-            level = slice(level_starts[depth], level_starts[depth + 1])
-            np.add.at(self._leaves, tree.nodes["parent"][level], self._leaves[level].copy())
-        self._max_leaves = max_leaves
+        self.tree, self.root, self._max_leaves = tree, root, max_leaves
+        self._leaves, self._rows = leaf_sums(tree.nodes, np.ones(tree.n_nodes)).astype(int).tolist(), tree.rows.tolist()
 
     def children(self, key: int) -> list[int]:
         node = node_of(key)
@@ -37,17 +33,23 @@ class Folding:
         n_apart = int(most) - 1
         return sorted(by_rows[n_apart:]) if key < 0 else [*sorted(by_rows[:n_apart]), ~node]
 
+    def nodes(self, key: int) -> list[int]:
+        """That a card stands for."""
+        return self.children(key) if key < 0 else [key]
+
     def rows(self, key: int) -> float:
-        return float(self.tree.rows[self.children(key)].sum() if key < 0 else self.tree.rows[key])
+        return self._rows[key] if key >= 0 else math.fsum(self._rows[node] for node in self.children(key))
 
     def n_leaves(self, key: int) -> int:
-        return int(self._leaves[self.children(key)].sum() if key < 0 else self._leaves[key])
+        return self._leaves[key] if key >= 0 else sum(self._leaves[node] for node in self.children(key))
 
     def is_leaf(self, key: int) -> bool:
-        return key >= 0 and bool(self.tree.is_leaf[key])
+        return key >= 0 and self.tree.is_leaf.item(key)
 
-    def unfold(self, max_leaves: float, max_depth: float = math.inf, *, bundles: bool = False) -> Shown:
-        """Open the heaviest cards first, until the next would make more than `max_leaves` ends."""
+    def unfold(
+        self, max_leaves: float, max_depth: float = math.inf, *, bundles: bool = False, least_rows: float = 0
+    ) -> Shown:
+        """Open the heaviest cards first, until the next would make more than `max_leaves` ends or has too few rows."""
         shown: Shown = {self.root: []}
         waiting, n_ends = [(0.0, 0, self.root)], 1
         while waiting:
@@ -56,7 +58,7 @@ class Folding:
             fits = n_ends + len(children) - 1 <= max_leaves
             if not children or depth >= max_depth or (key < 0 and not (bundles and fits)):
                 continue
-            if not fits:
+            if not fits or self.rows(key) < least_rows:
                 break
             shown[key] = children
             n_ends += len(children) - 1

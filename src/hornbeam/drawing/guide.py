@@ -7,11 +7,16 @@ from hornbeam.language import marked, tr
 from hornbeam.tree.tree import Tree
 
 
+def event_in_full(tree: Tree) -> str:
+    """With its column, since a bare "yes" under a question reads as the answer to it."""
+    return f"{printable(tree.schema.target)} = {event_name(tree)}"
+
+
 def reading_line(tree: Tree) -> str:
     if tree.event is None:
         return tr("Start at the top and follow the answers down to a leaf, which gives the prediction.")
     sentence = marked("Start at the top and follow the answers down to a leaf, which gives the rate of {event}.")
-    return tr(sentence, event=event_name(tree))
+    return tr(sentence, event=event_in_full(tree))
 
 
 def purpose_text(tree: Tree) -> str:
@@ -32,7 +37,7 @@ def reading_tips(renderer: CardRenderer) -> list[str]:
     tips.append(tr("The wider a branch, the more rows take it."))
     if renderer.tree.event is not None:
         sentence = marked("Lift is a card's rate of {event} over that of all rows: at 2, it is twice as common there.")
-        return [*tips, tr(sentence, event=event_name(renderer.tree))]
+        return [*tips, tr(sentence, event=event_in_full(renderer.tree))]
     if renderer.tree.is_classifier:
         return [*tips, tr("A card's bar shows how likely each class is.")]
     return [*tips, tr("A card's dot is its prediction, and the band around it shows the spread.")]
@@ -53,18 +58,20 @@ def score_note(tree: Tree) -> str:
     return tr(sentence, measure=tr("Gini" if tree.settings.criterion == "gini" else "entropy"))
 
 
-def verdict(own: tuple[str, str], rival: tuple[str, str] | None, lead: float, is_chosen: bool) -> str:
-    """Why a node has its split. `own` and the best `rival` are each a feature and its score."""
-    if rival is None:
+def verdict(own: tuple[str, str], competitor: tuple[str, str] | None, lead: float, is_chosen: bool) -> str:
+    """Why a node has its split. `own` and the best `competitor` are each a feature and its score."""
+    if competitor is None:
         return tr("A person chose this split." if is_chosen else "No other feature can split these rows.")
     if is_chosen:
         sentence = marked(
-            "A person chose to split on {own}, which scores {ours}. The best other, {rival}, scores {theirs}."
+            "A person chose to split on {own}, which scores {ours}. The best other, {competitor}, scores {theirs}."
         )
-    elif own[1] == rival[1]:
-        sentence = marked("{own} ({ours}) and {rival} ({theirs}) separate these rows equally well.")
+    elif own[1] == competitor[1]:
+        sentence = marked("{own} ({ours}) and {competitor} ({theirs}) separate these rows equally well.")
     elif lead > 0:
-        sentence = marked("{own} separates these rows best, with a score of {ours}. Next comes {rival}, with {theirs}.")
+        sentence = marked(
+            "{own} separates these rows best, with a score of {ours}. Next comes {competitor}, with {theirs}."
+        )
     else:
-        sentence = marked("{own} scores {ours}. {rival} scores more on these rows, {theirs}, but was not taken.")
-    return tr(sentence, own=own[0], ours=own[1], rival=rival[0], theirs=rival[1])
+        sentence = marked("{own} scores {ours}. {competitor} scores more on these rows, {theirs}, but was not taken.")
+    return tr(sentence, own=own[0], ours=own[1], competitor=competitor[0], theirs=competitor[1])

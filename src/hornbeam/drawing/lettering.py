@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from html import escape
 
 from hornbeam.language import tr
@@ -34,13 +34,13 @@ class TextStyle:
     size: int
     bold: bool = False
 
-    @property
+    @cached_property
     def leading(self) -> int:
         return self.size + 4
 
     def width(self, *lines: str) -> float:
         """The most pixels that the longest line takes."""
-        return self.size * max((_ems(line, self.bold) for line in lines), default=0.0)
+        return self.size * _widest(lines, self.bold)
 
     def wrap(self, text: str, width: float, max_lines: int = 5) -> list[str]:
         """Lines no wider than `width`. An ellipsis stands for whatever is left after `max_lines`."""
@@ -76,11 +76,11 @@ class TextStyle:
 
     def write(self, lines: list[str], x: float, top: float, anchor: str = "middle") -> str:
         """SVG for lines of text, the first of which starts at `top`."""
-        return "".join(
-            f'<text class="{self.name}{" cjk" * bool(CJK.search(line))}" text-anchor="{anchor}" x="{x:.1f}" '
-            f'y="{top + self.size + n * self.leading:.1f}">{escape(line)}</text>'
-            for n, line in enumerate(lines)
-        )
+        svg, y = "", top + self.size
+        for line in lines:
+            svg += _text_element(line, self.name, anchor, x, y)
+            y += self.leading
+        return svg
 
 
 TITLE = TextStyle("title", 17, bold=True)
@@ -89,6 +89,18 @@ BODY = TextStyle("body", 12)
 DETAIL = TextStyle("detail", 11)
 SMALL = TextStyle("small", 10)
 TICK = TextStyle("tick", 9)
+
+
+# A large tree's cards repeat a few lines many times.
+@lru_cache(maxsize=1 << 14)
+def _text_element(line: str, style: str, anchor: str, x: float, y: float) -> str:
+    style += " cjk" * bool(CJK.search(line))
+    return f'<text class="{style}" text-anchor="{anchor}" x="{x:z.1f}" y="{y:z.1f}">{escape(line)}</text>'
+
+
+@lru_cache(maxsize=1 << 14)
+def _widest(lines: tuple[str, ...], bold: bool) -> float:
+    return max((_ems(line, bold) for line in lines), default=0.0)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -1,5 +1,7 @@
 """The small charts inside a card, as SVG. Each is centred on x = 0 and starts at `top`."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from hornbeam.drawing.colours import EVENT, GREY, Palette
@@ -17,8 +19,9 @@ MISSING_WIDTH = 16
 LEAST_SEGMENT = 3  # pixels; narrower classes share one segment where they have no colour of their own
 
 
+@lru_cache(maxsize=1 << 14)  # cards come in few sizes
 def rect(x: float, y: float, width: float, height: float, attributes: str) -> str:
-    return f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" {attributes}/>'
+    return f'<rect x="{x:z.1f}" y="{y:z.1f}" width="{width:.1f}" height="{height:.1f}" {attributes}/>'
 
 
 def outcome_bar(palette: Palette, node: int, width: float, top: float) -> str:
@@ -27,17 +30,18 @@ def outcome_bar(palette: Palette, node: int, width: float, top: float) -> str:
 
 def _class_bar(palette: Palette, node: int, width: float, top: float) -> str:
     """A segment for each class, as long as its probability."""
-    lengths = palette.tree.shown_values[node] * width
+    tree = palette.tree
     if palette.classes:
-        segments = [(lengths[k], palette.classes[k]) for k in palette.tree.class_order]
-    elif (event := palette.tree.event) is not None:
-        segments = [(lengths[event], EVENT), (width - lengths[event], GREY)]
+        shares = tree.shown_values[node].tolist()
+        segments = [(shares[k] * width, palette.classes[k]) for k in tree.class_order]
+    elif tree.event is not None:
+        length = tree.shown_values.item(node, tree.event) * width
+        segments = [(length, EVENT), (width - length, GREY)]
     else:
+        lengths = tree.shown_values[node] * width
         ranked = np.argsort(-lengths, kind="stable")
-        apart = ranked[: max(1, np.count_nonzero(lengths >= LEAST_SEGMENT))]
-        segments = [(lengths[k], palette.of_class(k, node)) for k in apart] + [
-            (lengths[ranked[len(apart) :]].sum(), GREY)
-        ]
+        apart, others = np.split(ranked, [max(1, np.count_nonzero(lengths >= LEAST_SEGMENT))])
+        segments = [*((lengths[k], palette.of_class(k, node)) for k in apart), (lengths[others].sum(), GREY)]
     x, marks = -width / 2, []
     for length, colour in segments:
         if length > 0:
@@ -50,9 +54,9 @@ def _value_bar(palette: Palette, node: int, width: float, top: float) -> str:
     """A dot at the prediction, with the objective's spread on either side, on a scale that all cards share."""
     tree, colour = palette.tree, palette.of_node(node)
     margin = tree.scale / 2 or 1.0
-    values = tree.values[node, 0] + np.array([-1, 0, 1]) * tree.objective.spread(tree.stats[node], tree.impurity[node])
-    shares = (values - palette.low + margin) / (palette.high - palette.low + 2 * margin)
-    left, middle, right = (shares.clip(0, 1) - 0.5) * width
+    value, spread = tree.values.item(node, 0), float(tree.objective.spread(tree.stats[node], tree.impurity[node]))
+    low, span = palette.low - margin, palette.high - palette.low + 2 * margin
+    left, middle, right = ((min(max((value + k * spread - low) / span, 0), 1) - 0.5) * width for k in (-1, 0, 1))
     return (
         rect(-width / 2, top + 3, width, 2, 'class="track"')
         + rect(left, top + 1, right - left, 6, f'rx="3" fill="{colour}" fill-opacity=".5"')
@@ -74,17 +78,17 @@ def histogram_chart(histogram: Histogram, palette: Palette, node: int, width: fl
 
 def _columns(histogram: Histogram, palette: Palette, node: int, width: float, top: float) -> tuple[str, float]:
     """Numbers, with their cuts above and their ends below, and apart on the right any rows without a value."""
-    totals, scale = histogram.rows.sum(axis=1), histogram.scale
-    n_bins, has_missing = len(totals) - 1, bool(totals[-1] > 0)
+    totals, scale = histogram.rows.sum(axis=1).tolist(), histogram.scale
+    n_bins, has_missing, layers = len(totals) - 1, totals[-1] > 0, _layers(histogram, palette, node)
     left, ceiling, floor = -width / 2, top + TICK.leading - 1, top + TICK.leading + COLUMN_HEIGHT
     span = width - MISSING_WIDTH * has_missing
     pitch = span / n_bins
-    column = min(pitch - 0.8, MAX_COLUMN_WIDTH)
+    column, row_height = min(pitch - 0.8, MAX_COLUMN_WIDTH), COLUMN_HEIGHT / (max(totals) or 1)
     marks = [rect(left, floor, span, 0.8, 'class="track"')]
     for k in np.flatnonzero(totals).tolist():
         x, own_width = (left + (k + 0.5) * pitch - column / 2, column) if k < n_bins else (width / 2 - 8, 8)
-        y, unit = floor, max(COLUMN_HEIGHT / totals.max(), 1 / totals[k])
-        for rows, colour in _layers(histogram, k, palette, node):
+        y, unit = floor, max(row_height, 1 / totals[k])
+        for rows, colour in layers[k]:
             y -= rows * unit
             marks.append(rect(x, y, own_width, rows * unit, f'fill="{colour}"'))
     cuts = [left + cut * pitch for cut in scale.cuts]
@@ -97,7 +101,7 @@ def _columns(histogram: Histogram, palette: Palette, node: int, width: float, to
 def _bars(histogram: Histogram, palette: Palette, node: int, width: float, top: float) -> tuple[str, float]:
     """Categories, one under another and each by its name, with a line between one branch and the next."""
     totals, start = histogram.rows.sum(axis=1), -width / 2 + _name_width(histogram) + 4
-    marks, y = [], top
+    marks, y, layers = [], top, _layers(histogram, palette, node)
     for k, name in enumerate(_names(histogram)):
         if k in histogram.scale.cuts:
             marks.append(f'<path class="cut" d="M{-width / 2:.1f} {y + 1:.1f}H{width / 2:.1f}"/>')
@@ -105,7 +109,7 @@ def _bars(histogram: Histogram, palette: Palette, node: int, width: float, top: 
         lines = TICK.wrap(name, MAX_NAME_WIDTH, max_lines=2)
         marks.append(TICK.write(lines, start - 4, y, "end"))
         x, unit = start, max((width / 2 - start) / totals.max(), 1 / (totals[k] or 1))
-        for rows, colour in _layers(histogram, k, palette, node):
+        for rows, colour in layers[k]:
             marks.append(rect(x, y + 1.5, rows * unit, BAR_HEIGHT, f'fill="{colour}"'))
             x += rows * unit
         y += len(lines) * TICK.leading
@@ -121,14 +125,16 @@ def _name_width(histogram: Histogram) -> float:
     return min(TICK.width(*_names(histogram)), MAX_NAME_WIDTH)
 
 
-def _layers(histogram: Histogram, k: int, palette: Palette, node: int) -> list[tuple[float, str]]:
-    rows = histogram.rows[k]
+def _layers(histogram: Histogram, palette: Palette, node: int) -> list[list[tuple[float, str]]]:
+    """For each bin, the rows of each colour that it has."""
+    rows = histogram.rows
     if not palette.tree.is_classifier:
-        return [(rows[0], palette.of_value(histogram.values[k]))]
+        bins = zip(rows[:, 0].tolist(), histogram.values.tolist(), strict=True)
+        return [[(count, palette.of_value(value))] for count, value in bins]
     coloured = list(palette.tree.class_order) if palette.classes else [palette.leading_class(node)]
-    layers = [(rows[label], palette.of_class(label, node)) for label in coloured]
-    layers.append((rows.sum() - rows[coloured].sum(), GREY))
-    return [layer for layer in layers if layer[0] > 1e-9]
+    colours = [*(palette.of_class(label, node) for label in coloured), GREY]
+    counts = np.column_stack([rows[:, coloured], rows.sum(axis=1) - rows[:, coloured].sum(axis=1)])
+    return [[layer for layer in zip(own, colours, strict=True) if layer[0] > 1e-9] for own in counts.tolist()]
 
 
 def _ticks(ticks: list[tuple[float, str]], left: float, right: float, top: float) -> str:

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.table import Sample
-from hornbeam.data.wording import category_text, estimate_text, printable, rows_text, share_text
+from hornbeam.data.wording import estimate_text, printable, rows_text, share_text
 from hornbeam.drawing import captions
 from hornbeam.drawing.distributions import NodeCounts
 from hornbeam.drawing.guide import verdict
@@ -17,9 +17,10 @@ from hornbeam.drawing.private_splits import PrivateSplitWords
 from hornbeam.explain.competing_splits import SAME
 from hornbeam.explain.frames import Columns, heading
 from hornbeam.explain.leaves import leaf_columns
-from hornbeam.explain.rules import rules
+from hornbeam.explain.notes import chosen_on_paths
 from hornbeam.explain.significance_words import p_text, statistic_text
 from hornbeam.explain.splits import split_tables
+from hornbeam.explain.text import class_text
 from hornbeam.language import marked, tr
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.untested import relearn
@@ -85,8 +86,8 @@ def _split_table(columns: Columns, is_chosen: bool) -> dict[str, Any]:
     for name, values in figures.items():
         shown.append(_column(name, values[best], SPLIT_FORMS.get(name) or distinguishing_formatter(values[best])))
     first, *others = zip(features, (text for text, _ in shown[1]["cells"]), strict=True)
-    rival, lead = (others[0], scores[best[0]] - scores[best[1]]) if others and others[0][1] else (None, 0.0)
-    return {"columns": shown, "verdict": verdict(first, rival, lead, is_chosen), "leftOut": len(own) - len(best)}
+    competitor, lead = (others[0], scores[best[0]] - scores[best[1]]) if others and others[0][1] else (None, 0.0)
+    return {"columns": shown, "verdict": verdict(first, competitor, lead, is_chosen), "leftOut": len(own) - len(best)}
 
 
 def distinguishing_formatter(values: np.ndarray) -> Formatter:
@@ -104,12 +105,15 @@ def distinguishing_formatter(values: np.ndarray) -> Formatter:
 
 
 def leaf_table_cells(
-    tree: Tree, sample: Sample | None, held: Collection[int], held_out: Sample | None = None
+    tree: Tree, sample: Sample | None, rules: dict[int, str], on_page: Collection[int], held_out: Sample | None = None
 ) -> dict[str, Any]:
-    """The `held` leaves, on the rows given or else on the training rows. Each view has the figures of one class."""
-    columns = leaf_columns(tree, sample) if sample else rules(tree).columns()
+    """The leaves `on_page`, on the rows given or else on the training rows. Each view has the figures of one class.
+
+    The `rules` are those of all nodes, in reading order.
+    """
+    columns = leaf_columns(tree, sample, rules=rules) if sample else _training_columns(tree, rules)
     leaves = np.array(columns["leaf"], np.intp)
-    rows = [row for row, leaf in enumerate(leaves.tolist()) if leaf in held]
+    rows = [row for row, leaf in enumerate(leaves.tolist()) if leaf in on_page]
 
     def shown(figures: Columns) -> dict[str, Column]:
         return {
@@ -118,9 +122,9 @@ def leaf_table_cells(
 
     views: list[dict[str, Any]] = []
     checked = NodeCounts.of(tree, held_out, leaves[rows].tolist()) if held_out else None
-    dropped = {"if_missing", "confidence", "prediction"} | (OF_A_CLASS if tree.is_classifier else set())
+    dropped = {"prediction"} | (OF_A_CLASS if tree.is_classifier else set())
     for label in _rated_classes(tree):
-        name, own = category_text(tree.classes.item(label)), shown(_class_figures(tree, sample, leaves, label))
+        name, own = class_text(tree, label), shown(_class_figures(tree, sample, rules, leaves, label))
         for column, words in CLASS_HEADINGS.items():
             own[column]["heading"] = tr(words, name=name)
         own |= _held_out_columns(tree, checked, label) if checked else {}
@@ -137,6 +141,18 @@ def leaf_table_cells(
         "leftOut": len(leaves) - len(rows),
         "source": tr(OF_GIVEN_ROWS if sample else OF_BOTH if held_out else OF_TRAINING_ROWS),
     }
+
+
+def _training_columns(tree: Tree, rules: dict[int, str]) -> Columns:
+    leaves = [node for node in rules if tree.is_leaf.item(node)]
+    columns: Columns = {"leaf": leaves, "rule": [rules[leaf] for leaf in leaves], "rows": tree.rows[leaves]}
+    columns["support"] = tree.weight[leaves] / tree.weight[0]
+    if not tree.is_classifier:
+        details = [tree.objective.details(tree.figures(leaf)) if tree.rows[leaf] else {} for leaf in leaves]
+        columns |= {name: [own.get(name) for own in details] for name in tree.objective.details(tree.figures(0))}
+    if any(chosen := chosen_on_paths(tree)):
+        columns["chosen_by_hand"] = [chosen[leaf] for leaf in leaves]
+    return columns
 
 
 def _held_out_columns(tree: Tree, counts: NodeCounts, label: int) -> dict[str, Column]:
@@ -173,12 +189,12 @@ def _rated_classes(tree: Tree) -> list[int]:
     return [label for label in tree.class_order if label in kept]
 
 
-def _class_figures(tree: Tree, sample: Sample | None, leaves: np.ndarray, label: int) -> Columns:
+def _class_figures(tree: Tree, sample: Sample | None, rules: dict[int, str], leaves: np.ndarray, label: int) -> Columns:
     as_event = tree.deciding(structs.replace(tree.decision, tie_winner=label))
     trained = {name: values[leaves] for name, values in as_event.event_figures.items()}
     if not sample:
         return trained
-    given = leaf_columns(as_event, sample)
+    given = leaf_columns(as_event, sample, rules=rules)
     return {name: given[name] for name in given if name in OF_A_CLASS} | {
         "event_probability": trained["event_probability"]
     }
@@ -204,8 +220,11 @@ def _column(name: str, values: Sequence[Any] | np.ndarray, form: Formatter | Non
     if form is None:
         return column | {"cells": [[text] for text in values]}
     numbers = np.array(values, float)
-    cells = zip(numbers.tolist(), np.unique(numbers, return_inverse=True)[1].tolist(), strict=True)
-    return column | {"cells": [["", None] if math.isnan(number) else [form(number), rank] for number, rank in cells]}
+    distinct, ranks = np.unique(numbers, return_inverse=True)
+    cells = [
+        ["", None] if math.isnan(number) else [form(number), rank] for rank, number in enumerate(distinct.tolist())
+    ]
+    return column | {"cells": [cells[rank] for rank in ranks.tolist()]}
 
 
 def _form_of(tree: Tree, name: str, values: Any) -> Formatter | None:

@@ -8,7 +8,7 @@ from hornbeam.annotations import ModelOrPipeline
 from hornbeam.checks import whole_number
 from hornbeam.data.wording import count_text, share_text
 from hornbeam.drawing.axes import lettered, name_ticks, open_axes, wrapped
-from hornbeam.drawing.colours import BLUE, OKABE_ITO, ORANGE
+from hornbeam.drawing.colours import BLUE, GREY, OKABE_ITO, ORANGE
 from hornbeam.language import Lang, marked, speaking, tr, tr_in
 from hornbeam.objectives.base.class_criterion import ENTROPY, GINI, impurities
 from hornbeam.objectives.base.class_losses import NATS_A_MISTAKE
@@ -120,7 +120,7 @@ def plot_importances(
             shares.append(importances[rest].sum())
     n_lines = 1 + max(wrapped(name).count("\n") for name in names)
     ax = open_axes(ax, height=1 + len(names) * (0.12 + 0.17 * n_lines))
-    bars = ax.barh(range(len(names)), shares, color=[BLUE] * len(ranked) + ["#aab2bd"] * bool(len(rest)))
+    bars = ax.barh(range(len(names)), shares, color=[BLUE] * len(ranked) + [GREY] * bool(len(rest)))
     ax.bar_label(bars, map(share_text, shares), padding=3)
     name_ticks(ax.yaxis, names)
     ax.xaxis.set_major_formatter("{x:.0%}")

@@ -1,4 +1,4 @@
-"""What the page says of rival splits. A page is made to be passed on, so they must give nobody's values away."""
+"""What the page says of competing splits. A page is made to be passed on, so they must give nobody's values away."""
 
 from collections.abc import Sequence
 

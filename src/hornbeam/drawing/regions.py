@@ -232,7 +232,7 @@ def _shade(
     nodes, polygons = [node for node, _ in regions], [polygon for _, polygon in regions]
     style = {"s": _point_size(len(points)), "edgecolors": "#1c2430", "linewidths": 0.3, "zorder": 3}
     if tree.schema.classes is None:
-        shades = colors.LinearSegmentedColormap.from_list("values", LOW_TO_HIGH / 255)
+        shades = colors.LinearSegmentedColormap.from_list("values", np.array(LOW_TO_HIGH) / 255)
         # Single rows' rates are mostly chance, and a scale that held them all would give every region one colour.
         top = (tree.values[nodes, 0].max() or None) if tree.objective.takes_exposure else None
         marks = ax.scatter(*points.T, c=target, cmap=shades, vmax=top, **style)

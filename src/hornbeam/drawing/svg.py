@@ -5,16 +5,17 @@ from html import escape
 from importlib import resources
 
 from hornbeam.algorithms import ALGORITHMS
-from hornbeam.data.wording import category_text, count_text, printable, rows_text, share_text
+from hornbeam.data.wording import count_text, printable, rows_text, share_text
 from hornbeam.drawing.captions import value_text
 from hornbeam.drawing.cards import Card, CardRenderer, box_of
 from hornbeam.drawing.colours import BLUE, EVENT, GREY
 from hornbeam.drawing.folding import Folding, Shown
+from hornbeam.drawing.guide import event_in_full
 from hornbeam.drawing.layout import Layout, arrange, edge_path
 from hornbeam.drawing.lettering import BODY, DETAIL, TITLE
 from hornbeam.drawing.marks import rect
 from hornbeam.explain.notes import exposure_note, tree_notes
-from hornbeam.explain.text import event_name
+from hornbeam.explain.text import class_text, event_name
 from hornbeam.language import marked, tr
 from hornbeam.tree.conditions import had_gaps
 from hornbeam.tree.tree import Tree
@@ -52,7 +53,7 @@ def picture(renderer: CardRenderer, shown: Shown) -> tuple[str, int, int]:
         f"<style>{asset('picture.css')}</style>",
         rect(0, 0, width, height, 'class="paper"') + head,
         f'<g transform="translate({MARGIN + (inner - layout.width) / 2:.1f} {top:.1f})">',
-        *_edges(shown, cards, layout, renderer.is_coloured),
+        *_edges(renderer, shown, cards, layout),
         *faces,
         "</g>" + DETAIL.write(lines, MARGIN, bottom, "start") + "</svg>\n",
     ]
@@ -79,9 +80,9 @@ def colour_key(renderer: CardRenderer) -> list[tuple[str, str]]:
         texts = {value: _key_text(tree, value) for value in (palette.low, palette.middle, palette.high)}
         texts[palette.middle] = tr("{value} (all rows)", value=texts[palette.middle])
         scale = [(palette.of_value(value), text) for value, text in texts.items()]
-        return scale if tree.event is None else [*scale, (EVENT, tr("{event}, in the bars", event=event_name(tree)))]
+        return scale if tree.event is None else [*scale, (EVENT, tr("{event}, in the bars", event=event_in_full(tree)))]
     if palette.classes:
-        return [(palette.classes[k], category_text(tree.classes.item(k))) for k in tree.class_order]
+        return [(palette.classes[k], class_text(tree, k)) for k in tree.class_order]
     own = tr("the node's predicted class" if tree.decision.has_costs else "the node's likeliest class")
     return [(BLUE, own), (GREY, tr("the other {count:,}", count=len(tree.classes) - 1))]
 
@@ -136,19 +137,19 @@ def _head(renderer: CardRenderer, width: float) -> tuple[str, float]:
     return head, y + BODY.leading * renderer.is_coloured + 8
 
 
-def _edges(shown: Shown, cards: dict[int, Card], layout: Layout, are_curved: bool) -> list[str]:
+def _edges(renderer: CardRenderer, shown: Shown, cards: dict[int, Card], layout: Layout) -> list[str]:
     """Edges leave a card side by side, so that the rows are seen to divide."""
-    edges = []
+    edges, paths = {key: renderer.edge(key) for key in shown}, []
     for key, children in shown.items():
         x, y, _ = layout.places[key]
-        total = sum(cards[child].edge_width for child in children)
-        squeeze = min(1.0, 2 * cards[key].edge_width / (total or 1))
+        total = sum(edges[child].width for child in children)
+        squeeze = min(1.0, 2 * edges[key].width / (total or 1))
         x -= squeeze * total / 2
         for child in children:
-            width = cards[child].edge_width
-            for aside, style in cards[child].strands:
-                start = x + squeeze * width / 2, y + cards[key].box.below
-                path = edge_path(*start, layout.places[child], aside, are_curved)
-                edges.append(f'<path {style} d="{path}"/>')
+            width, strands = edges[child]
+            start = x + squeeze * width / 2, y + cards[key].box.below
+            for aside, style in strands:
+                path = edge_path(*start, layout.places[child], aside, renderer.is_coloured)
+                paths.append(f'<path {style} d="{path}"/>')
             x += squeeze * width
-    return edges
+    return paths

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from hornbeam.data.wording import category_text, count_text, enumerated, estimate_text, rows_text
+from hornbeam.data.wording import count_text, enumerated, estimate_text, rows_text
 from hornbeam.drawing import captions
 from hornbeam.drawing.captions import TEXT_WIDTH
-from hornbeam.drawing.cards import LEAST_WIDTH, PADDING, Body, CardRenderer
+from hornbeam.drawing.cards import LEAST_WIDTH, PADDING, Body, CardRenderer, CardText, Edge
 from hornbeam.drawing.distributions import Histogram
 from hornbeam.drawing.lettering import DETAIL, HEADING
 from hornbeam.drawing.marks import rect
+from hornbeam.explain.text import class_text
 from hornbeam.language import tr
 from hornbeam.objectives.classes import MAX_CLASSES_SHOWN
 from hornbeam.tree.conditions import Comparison, Test, had_gaps
@@ -21,24 +22,25 @@ class TextbookRenderer(CardRenderer):
     style = "textbook"
     is_coloured = False
 
-    def heading(self, key: int) -> str:
-        if key < 0:
-            return super().heading(key)
-        if self.tree.is_leaf[key]:
-            return captions.prediction(self.tree, key)
-        test = self.test_at(key)
+    def edge(self, key: int) -> Edge:
+        return Edge(0, [(0, 'class="edge"' if self.folding.rows(key) else 'class="edge empty"')])
+
+    def _heading(self, node: int) -> str:
+        if self.tree.is_leaf[node]:
+            return captions.prediction(self.tree, node)
+        test = self.test_at(node)
         return captions.question(test, "?" if isinstance(test, Comparison) else "\u00a0=\u00a0?")
 
-    def details(self, key: int) -> list[str]:
-        if key < 0 or not self.tree.weight[key]:
-            return super().details(key)
+    def _details(self, node: int) -> list[str]:
+        if not self.tree.weight[node]:
+            return super()._details(node)
         if self.tree.settings.is_chaid:
-            return [*captions.test_lines(self.tree, key), *_counts(self.tree, key)]
-        scores = {} if self.tree.is_leaf[key] else _scores(self.tree, key, self.test_at(key))
-        return [*(f"{name} =\u00a0{_score_text(score)}" for name, score in scores.items()), *_counts(self.tree, key)]
+            return [*captions.test_lines(self.tree, node), *_counts(self.tree, node)]
+        scores = {} if self.tree.is_leaf[node] else _scores(self.tree, node, self.test_at(node))
+        return [*(f"{name} =\u00a0{_score_text(score)}" for name, score in scores.items()), *_counts(self.tree, node)]
 
-    def _body(self, key: int, histogram: Histogram | None, least_width: float) -> Body:
-        heading, details = self._lines(key)
+    def _body(self, key: int, text: CardText, histogram: Histogram | None, least_width: float) -> Body:
+        heading, details = text.inner_lines()
         width = max(HEADING.width(*heading), DETAIL.width(*details), least_width, LEAST_WIDTH - PADDING)
         height = len(heading) * HEADING.leading + len(details) * DETAIL.leading + 2
         top = PADDING
@@ -52,9 +54,6 @@ class TextbookRenderer(CardRenderer):
         words = HEADING.write(heading, 0, top) + DETAIL.write(details, 0, top + len(heading) * HEADING.leading + 1)
         return Body(frame + words, width, height)
 
-    def _edge(self, key: int) -> tuple[float, list[tuple[float, str]]]:
-        return 0, [(0, 'class="edge"' if self.folding.rows(key) else 'class="edge empty"')]
-
 
 def _counts(tree: Tree, node: int) -> list[str]:
     """The rows of each class, or else all the rows."""
@@ -64,17 +63,15 @@ def _counts(tree: Tree, node: int) -> list[str]:
     present = [k for k in tree.class_order if counts[k] > 0]
     if len(present) > MAX_CLASSES_SHOWN:
         return [count_text(tree.rows[node])]
-    texts = [f"{category_text(tree.classes.item(k))}:\u00a0{rows_text(counts[k])}" for k in present]
+    texts = [tr("{subject}: {detail}", subject=class_text(tree, k), detail=rows_text(counts[k])) for k in present]
     return [line] if DETAIL.width(line := enumerated(texts)) <= TEXT_WIDTH else texts
 
 
 def _scores(tree: Tree, node: int, test: Test) -> dict[str, float]:
     """The node's impurity and its split's score, under the names that the books give them."""
     criterion, impurity, children = tree.settings.criterion, tree.impurity.item(node), tree.children(node)
-    measure, figures = (
-        "gini" if criterion == "gini" else "entropy",
-        tree.objective.branch_columns(tree.summary.take([node])),
-    )
+    measure = "gini" if criterion == "gini" else "entropy"
+    figures = tree.objective.branch_columns(tree.summary.take([node]))
     own = {tr("Gini" if measure == "gini" else "entropy"): figures[measure].item()} if tree.is_classifier else {}
     is_ratio, stored = criterion.endswith("gain_ratio"), tree.routes.splits["score"].item(node)
     if had_gaps(test) and tree.settings.missing != "learned" and stored > 0 and not tree.is_chosen[node]:

@@ -73,9 +73,8 @@ def split_node(
     else:
         editor.refuse_to_lose_choices(node)
         division = with_surrogates(editor, node, rows, division)
-        editor = _chosen(
-            editor, with_split(editor.tree, node, division, *ways_of_gaps(editor.tree, division, rows)), node
-        )
+        tree = with_split(editor.tree, node, division, *ways_of_gaps(editor.tree, division, rows))
+        editor = _with_new_split(editor, tree, node)
     if regrow:
         editor = _regrown_as_before(editor, editor.tree.children(node))
     cuts, groups = ((), groups_of(column, division)) if column.categories else (tuple(division.cuts), ())
@@ -107,9 +106,8 @@ def merge_nodes(
     if len(nodes) == len(tree.children(parent)):
         return editor.having(_as_leaf(tree, parent)).finished(edit)
     division, places = merged_division(tree, parent, nodes)
-    editor = _chosen(
-        editor, with_children(compact(tree, np.isin(np.arange(tree.n_nodes), nodes)), parent, division, places), parent
-    )
+    as_leaves = compact(tree, np.isin(np.arange(tree.n_nodes), nodes))
+    editor = _with_new_split(editor, with_children(as_leaves, parent, division, places), parent)
     barred = {(nodes[0], division.feature), *((nodes[0], j) for top, j in tree.steering.barred if top in nodes)}
     editor = editor.steered(barred=tuple(sorted({*editor.tree.steering.barred, *barred})))
     if regrow and not tree.is_leaf[nodes].all():
@@ -148,7 +146,7 @@ def regrow(
     kept_out, before = sorted({editor.feature(column, "without") for column in columns}), editor.tree.settings
     editor = editor if node is None else _given_up(editor, top, kept_out)
     editor = editor.steered(barred=tuple(sorted({*editor.tree.steering.barred, *((top, j) for j in kept_out)})))
-    editor = _with_held_splits_in_line(editor.having(replace(editor.tree, settings=regrowth.settings)), top, kept_out)
+    editor = _with_kept_splits_checked(editor.having(replace(editor.tree, settings=regrowth.settings)), top, kept_out)
     tree = regrown(editor, [top], regrowth).tree
     if top:  # the parameters were for this step alone
         pruning = tree.settings.pruning if regrowth.settings.pruning else before.pruning
@@ -158,7 +156,7 @@ def regrow(
 
 
 def _given_up(editor: Editor, node: int, kept_out: list[int]) -> Editor:
-    """Keeping a column out of a branch is one more wish for it, and leaves the others standing."""
+    """Keeping a column out of a branch is one more choice there, and leaves the others standing."""
     tree, steering = editor.tree, editor.tree.steering
     if kept_out and not (tree.is_leaf[node] or tested_at(tree, node) & set(kept_out)):
         return editor
@@ -195,7 +193,7 @@ def _divide_alike(own: Division, asked: Division, rows: Sample) -> bool:
     return UNKNOWN not in before and len(pairs) == len({old for old, _ in pairs}) == len({new for _, new in pairs})
 
 
-def _chosen(editor: Editor, tree: Tree, node: int) -> Editor:
+def _with_new_split(editor: Editor, tree: Tree, node: int) -> Editor:
     """With a tree that has a new split at this node, and is yet to be counted."""
     editor = editor.having(_marked_chosen(tree.with_event(editor.tree), node))
     check_trends(editor.counted, [node])
@@ -214,7 +212,7 @@ def _as_leaf(tree: Tree, node: int) -> Tree:
     return compact(replace(_marked_chosen(tree, node), path=None), np.arange(tree.n_nodes) == node)
 
 
-def _with_held_splits_in_line(editor: Editor, top: int, kept_out: list[int]) -> Editor:
+def _with_kept_splits_checked(editor: Editor, top: int, kept_out: list[int]) -> Editor:
     """The splits that stay must obey what is asked now."""
     tree = editor.tree
     held = np.flatnonzero(subtrees_of(tree, [top]) & held_nodes(tree) & ~tree.is_leaf)

@@ -44,7 +44,7 @@ def requested_division(feature: Feature, j: int, at: Any, rows: Sample) -> Divis
     given = [entry for entry in entries if not is_gap(entry)]
     if not given:
         return by_presence(j)
-    cuts = sorted(_code_of(feature, cut) if feature.categories else _number_of(feature, cut) for cut in given)
+    cuts = sorted(_code_of(feature, cut) if feature.categories else cut_value(feature, cut) for cut in given)
     if twice := [low for low, high in pairwise(cuts) if low == high]:
         raise HornbeamError(f"The cut {_cut_text(feature, twice[0])} of {feature.name!r} is given twice.")
     return by_cuts(j, cuts, UNKNOWN if len(given) == len(entries) else len(cuts) + 1)
@@ -70,16 +70,12 @@ def check_sides(editor: Editor, node: int, rows: Sample, division: Division) -> 
 
 
 def groups_of(feature: Feature, division: Division) -> tuple[tuple[Value, ...], ...]:
-    groups: list[list[Value]] = [[] for _ in range(division.n_branches)]
-    for category, branch in zip(
-        feature.categories, division.branches_of(len(feature.categories)).tolist(), strict=True
-    ):
-        if branch != UNKNOWN:
-            groups[branch].append(category)
-    return tuple(map(tuple, groups))
+    branches = division.branches_of(len(feature.categories))
+    codes = (np.flatnonzero(branches == branch).tolist() for branch in range(division.n_branches))
+    return tuple(tuple(feature.categories[code] for code in own) for own in codes)
 
 
-def of_branches(feature: Feature, j: int, branches: np.ndarray, missing: int) -> Division:
+def _of_branches(feature: Feature, j: int, branches: np.ndarray, missing: int) -> Division:
     """With a branch for each category code. Ordered categories whose groups are runs are cut, in their order."""
     listed = np.flatnonzero(branches != UNKNOWN)
     changes = np.flatnonzero(np.diff(branches[listed]))
@@ -110,9 +106,8 @@ def _grouped(feature: Feature, j: int, groups: list[list[Any]], rows: Sample) ->
     n_branches = int(branches.max()) + 1
     if n_branches + (missing == [None]) < 2:
         raise HornbeamError(f"That split leaves a side empty: one group has all the node's values of {feature.name!r}.")
-    return of_branches(
-        feature, j, branches, UNKNOWN if not missing else n_branches if missing[0] is None else missing[0]
-    )
+    gaps = UNKNOWN if not missing else n_branches if missing[0] is None else missing[0]
+    return _of_branches(feature, j, branches, gaps)
 
 
 def _is_list(entry: Any) -> bool:
@@ -126,14 +121,14 @@ def _code_of(feature: Feature, category: Any) -> float:
     return float(code)
 
 
-def _number_of(feature: Feature, cut: Any) -> float:
-    """Read as a cell of the column would be."""
+def cut_value(feature: Feature, cut: Any) -> float:
+    """A number or a date, read as a cell of the column would be."""
     try:
         number = encode_rows(Schema((feature,), True, "", None), {feature.name: [cut]}).item()
     except HornbeamError:
         number = math.nan
     if not abs(number) < (MAX_DAYS if feature.kind == "date" else math.inf):
-        raise HornbeamError(f"A cut of {feature.name!r} must be a finite {feature.kind}, not {cut!r}.")
+        raise HornbeamError(f"A cut of {feature.name!r} must be a finite {feature.kind}, not {cut!r:.60}.")
     return number
 
 

@@ -127,10 +127,20 @@ def _in_order(tree: Tree, edits: Sequence[EditStep]) -> list[EditStep]:
         lost = [node for node in own if subtrees_of(tree, tops)[node]]
         is_merged = "merge_nodes" in (upper.name, lower.name)
         if lost and (is_merged if own == tops else upper.name != "regrow"):
-            raise HornbeamError(
-                f"Node {lost[0]} is replaced by the step at node {tops[0]}. Take that step first, then edit the result."
-            )
+            raise HornbeamError(_clash_text(tree, upper, lower, lost[0]))
     return sorted(edits, key=lambda step: -step.nodes(tree)[0])
+
+
+def _clash_text(tree: Tree, upper: EditStep, lower: EditStep, lost: int) -> str:
+    for step, other in ((upper, lower), (lower, upper)):
+        if step.name == "merge_nodes" and len(step.nodes(tree)) == 1:  # it changes the parent, which it does not name
+            parent, nodes = siblings(tree, step.arguments["nodes"])
+            return (
+                f"Merging nodes {', '.join(map(str, nodes))} makes node {parent} a leaf, but another step changes "
+                f"node {other.nodes(tree)[0]}. Take one of them first, then edit the result."
+            )
+    top = upper.nodes(tree)[0]
+    return f"Node {lost} is replaced by the step at node {top}. Take that step first, then edit the result."
 
 
 def _is_same(before: Tree, after: Tree) -> bool:
@@ -139,7 +149,7 @@ def _is_same(before: Tree, after: Tree) -> bool:
 
 
 def _change(before: Tree, after: Tree, rows: LabelledRows) -> dict[str, float]:
-    old, new = (evaluate(tree, **rows.arguments()).scores for tree in (before, after))
+    old, new = (evaluate(tree, **replace(rows, groups=None).arguments()).scores for tree in (before, after))
     return {name: new[name] - old[name] for name in REPORTED if name in new}
 
 

@@ -27,19 +27,12 @@ def side_by_side(old: Tree, new: Tree) -> Columns:
 
 def side_by_side_notes(old: Tree, new: Tree) -> list[str]:
     notes = [tr("Old: {old}. New: {new}.", old=count_text(old.rows.item(0)), new=count_text(new.rows.item(0)))]
-    if old.is_classifier:
-        notes.append(
-            tr(
-                "A rate is the share of the class that the leaf predicted."
-                if old.event is None
-                else "A rate is the share of class {event}.",
-                event=event_name(old),
-            )
-        )
-    if n_empty := int((new.weight[new.is_leaf] == 0).sum()):
-        notes.append(
-            tr("Leaves that no new row reaches, and that predict as the node above: {count:,}.", count=n_empty)
-        )
+    if old.event is not None:
+        notes.append(tr("A rate is the share of class {event}.", event=event_name(old)))
+    elif old.is_classifier:
+        notes.append(tr("A rate is the share of the class that the leaf predicted."))
+    if count := int((new.weight[new.is_leaf] == 0).sum()):
+        notes.append(tr("Leaves that no new row reaches, and that predict as the node above: {count:,}.", count=count))
     if new.is_constrained:
         notes.append(tr("The new rows run against a monotonic constraint, which their predictions still keep."))
     return notes

@@ -2,20 +2,15 @@
 
 from typing import Literal
 
-import msgspec
-
 from hornbeam.annotations import DialectName
 from hornbeam.drawing.drawing import draw
 from hornbeam.export.sql import to_sql
 from hornbeam.language import tr
 from hornbeam.reports.validation_report import report
-from hornbeam.tree.model_file.conversion import to_saved
-from hornbeam.tree.untested import stripped
+from hornbeam.tree.model_file import model_bytes
 from hornbeam.workbench.snapshots import Snapshot
 
-Download = Literal[
-    "model.json", "replay.py", "score.sql", "tree.svg", "tree.png", "tree.html", "report.xlsx", "report.html"
-]
+Download = Literal["model.json", "score.sql", "tree.svg", "tree.png", "tree.html", "report.xlsx", "report.html"]
 
 
 def content(snapshot: Snapshot, name: Download, table: str = "data", dialect: DialectName = "duckdb") -> bytes | str:
@@ -24,9 +19,7 @@ def content(snapshot: Snapshot, name: Download, table: str = "data", dialect: Di
     stem, _, ending = name.partition(".")
     match stem:
         case "model":
-            return msgspec.json.encode(to_saved(stripped(tree)))
-        case "replay":
-            return snapshot.script()
+            return model_bytes(tree)
         case "score":
             return to_sql(tree, table, dialect)
         case "tree":

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 
 from hornbeam.algorithms import ALGORITHMS, REGRESSORS, Algorithm
+from hornbeam.data.citing import options_named
 from hornbeam.data.labelled_rows import LabelledRows, TrainingRows
 from hornbeam.data.names import find_class, find_columns
 from hornbeam.data.schema import Spelling
@@ -29,6 +30,7 @@ from hornbeam.workbench.replay_script import call_text, file_text, given, path_t
 Limit = Annotated[int, msgspec.Meta(ge=1, le=10**9)] | None
 
 ONE_IN = marked("One row in {parts} is held out, at random, with copies and groups kept whole.")
+RECOUNTED = marked("The model was counted on other rows. It now has the figures of this file's {rows}.")
 OF_MODEL = marked(
     "No rows are held out, since the model may have seen them all. To score it on others, start with --validation FILE."
 )
@@ -94,13 +96,13 @@ class InputFiles:
         code = f"rows = {call_text('hb.read_training', file_text(file), **options)}"
         if code not in self._last_read:
             remarks: list[str] = []
-            with remarks_to(remarks.append):
+            with remarks_to(remarks.append), options_named(_controls()):
                 self._last_read = {code: ReadRows(read_training(file, **options), remarks, code)}
         return self._last_read[code]
 
     def grown(self, plan: Plan) -> FirstTree:
         rows, _, first_line = self.rows_for(plan)
-        algorithm, params = learner_of(plan, rows)
+        algorithm, params = _learner_of(plan, rows)
         code, training, held_out, side = [first_line], rows, None, "rows"
         holdout = tr("No rows are held out.")
         if plan.one_in and not self.validation:
@@ -113,9 +115,8 @@ class InputFiles:
             raise HornbeamError("Choose at least one column to split on.")
         used = LabelledRows(training.X.drop(ignored), training.y, training.sample_weight, training.exposure)
         tree = algorithm.recipe(**params).learn(**used.arguments(), groups=training.groups, spellings=rows.spellings)
-        parts = {name: f"{side}.{name}" for name in used.arguments()} | (
-            {"X": f"{side}.X.drop({ignored!r})"} if ignored else {}
-        )
+        parts = {name: f"{side}.{name}" for name in used.arguments()}
+        parts["X"] += f".drop({ignored!r})" if ignored else ""
         more = [f"groups={side}.groups"] * (rows.groups is not None) + ["spellings=rows.spellings"]
         code += [
             "training = {" + ", ".join(f"{name!r}: {part}" for name, part in parts.items()) + "}",
@@ -135,12 +136,7 @@ class InputFiles:
         ]
         counted = refit(tree, **rows.arguments())
         if counted.steering != tree.steering:
-            remark(
-                tr(
-                    "The model was counted on other rows. It now has the figures of this file's {rows}.",
-                    rows=count_text(counted.rows[0]),
-                )
-            )
+            remark(tr(RECOUNTED, rows=count_text(counted.rows[0])))
         return self._validated(FirstTree(counted, rows, None, rows.spellings, code, tr(OF_MODEL)), self.file.weight)
 
     def _validated(self, start: FirstTree, weight: str | None) -> FirstTree:
@@ -153,7 +149,16 @@ class InputFiles:
         return replace(start, held_out=held_out, code=[*start.code, line], holdout=holdout)
 
 
-def learner_of(plan: Plan, rows: TrainingRows) -> tuple[Algorithm, dict[str, Any]]:
+def _controls() -> dict[str, str]:
+    """What the first screen has in place of the reader's options."""
+    return {
+        "task=classify": tr("“Take it as: Classes”"),
+        "task=regress": tr("“Take it as: A number”"),
+        "keep=COLUMN": tr("Ticking a column"),
+    }
+
+
+def _learner_of(plan: Plan, rows: TrainingRows) -> tuple[Algorithm, dict[str, Any]]:
     """The algorithm, and the parameters that differ from its defaults."""
     algorithms = ALGORITHMS if rows.classifies else REGRESSORS
     if plan.algorithm not in algorithms or (rows.criterion and plan.algorithm != "cart"):

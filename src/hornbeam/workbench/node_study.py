@@ -1,7 +1,8 @@
-"""One node, as a person chooses its split: the rivals, and what any cuts or groups would do."""
+"""One node, as a person chooses its split: the competing splits, and what any cuts or groups would do."""
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -10,33 +11,35 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
-from hornbeam.data.matrix import encode_rows
 from hornbeam.data.ordering import place_of
-from hornbeam.data.schema import PLAIN, Feature, Schema, Value
+from hornbeam.data.schema import PLAIN, Feature, Value
 from hornbeam.data.spelling.numbers import read_numbers
 from hornbeam.data.wording import category_text, printable, rows_text, share_text, threshold_text
 from hornbeam.drawing import captions
 from hornbeam.drawing.colours import Palette
 from hornbeam.drawing.distributions import NodeCounts, histogram_of
 from hornbeam.drawing.marks import chart_width, histogram_chart
+from hornbeam.drawing.page_routing import MAX_CATEGORIES_SHOWN
 from hornbeam.drawing.page_tables import distinguishing_formatter, ranked, shortened
+from hornbeam.edit.editor import Editor
+from hornbeam.edit.requested_splits import cut_value
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.candidates import ByValue
 from hornbeam.explain.competing_splits import CompetingSplits, competitor_columns, own_feature
 from hornbeam.explain.frames import heading
 from hornbeam.explain.splits import competing_at
+from hornbeam.explain.text import class_text
 from hornbeam.language import tr
 from hornbeam.objectives.base.objective import Summary
 from hornbeam.tree.arrays import LEAF
-from hornbeam.tree.conditions import Comparison, Membership, Test, branch_conditions, split_tests
+from hornbeam.tree.condition_text import question_text
+from hornbeam.tree.conditions import Comparison, Condition, Membership, Test, branch_conditions, split_tests
 from hornbeam.tree.model_file.soundness import MAX_DAYS
-from hornbeam.tree.reach import barred_at, rows_at
-from hornbeam.tree.tree import Tree
-from hornbeam.tree.untested import relearn
+from hornbeam.tree.reach import rows_at
 from hornbeam.workbench.snapshots import Snapshot
 
 MAX_CHARTS = 12
-MAX_RATES = 6  # of a rival's branches
+MAX_RATES = 6  # of a competing split's branches
 MAX_LINES = 100  # of categories. The rarest share the last
 MAX_CUTS = 100
 CHART_WIDTH = 220
@@ -57,22 +60,19 @@ class Proposal(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class NodeStudy:
     def __init__(self, snapshot: Snapshot, node: int) -> None:
         self.snapshot, self.node = snapshot, node
-        self.tree, self._sample, self._features = relearn(snapshot.edited, snapshot.start.training)
+        editor = Editor.of(snapshot.edited, snapshot.start.training)
+        self.tree, self._sample, self._usable = editor.tree, editor.sample, sorted(editor.usable_at(node))
         ((_, self.rows),) = rows_at(self.tree, self._sample, [node])
         self._palette = Palette(self.tree, np.flatnonzero(self.tree.is_leaf).tolist())
         self._label = self._palette.leading_class(node)
 
     @cached_property
-    def _rivals(self) -> CompetingSplits:
+    def _competing(self) -> CompetingSplits:
         return competing_at(self.tree, self._sample, [(self.node, self.rows)])[0]
-
-    @cached_property
-    def _usable(self) -> list[int]:
-        return sorted(set(self._features) - barred_at(self.tree, self.node).keys())
 
     def best_feature(self) -> str:
         """The algorithm's choice or, if its limits allow none, the feature that does most without them."""
-        found, scores = self._rivals.found, self._rivals.scores
+        found, scores = self._competing.found, self._competing.scores
         able = [j for j in self._usable if found.splits["kind"][j] != LEAF]
         if not able:
             raise HornbeamError(f"No column can split node {self.node}.")
@@ -81,9 +81,20 @@ class NodeStudy:
         )
         return self.tree.schema.names[best]
 
-    def rivals(self) -> dict[str, Any]:
+    def description(self) -> dict[str, Any]:
+        """What the node's panel offers."""
+        parent, conditions = self.tree.nodes["parent"].item(self.node), branch_conditions(self.snapshot.tree)
+        siblings = [node for node in self.tree.children(parent) if node != self.node] if self.node else []
+        return {
+            "competitors": self.competitors(),
+            "hasChoicesBelow": self.snapshot.has_choices_below(self.node),
+            "parent": parent,
+            "siblings": [(node, question_text(conditions[node].test, MAX_CATEGORIES_SHOWN)) for node in siblings],
+        }
+
+    def competitors(self) -> list[dict[str, Any]]:
         """Each feature's split: the node's own first, and then the others by their scores."""
-        found, columns = self._rivals.found, competitor_columns(self._rivals, set(self._usable))
+        found, columns = self._competing.found, competitor_columns(self._competing, set(self._usable))
         order, scores, lines = ranked(columns), columns["score"], []
         score_text = distinguishing_formatter(scores[order[:MAX_CHARTS]])
         if self.tree.is_leaf[self.node] and found.best in self._usable and not found.stop:
@@ -101,13 +112,13 @@ class NodeStudy:
             }
             can_be_taken = row < len(self._usable) and columns["split"][row]  # a last row may be a sum of columns
             lines.append(line | self._offer(self._usable[row], is_own, rank < MAX_CHARTS) if can_be_taken else line)
-        return {"rivals": lines, "hasChoicesBelow": self.snapshot.has_choices_below(self.node)}
+        return lines
 
     def _offer(self, j: int, is_own: bool, has_chart: bool) -> dict[str, Any]:
-        rivals, features = self._rivals, self.tree.schema.features
+        competing, features = self._competing, self.tree.schema.features
         entry = len(features) if is_own else j
-        chart = self._chart(j, split_tests(features, rivals.splits[entry], rivals.items)) if has_chart else ""
-        return {"feature": features[j].name, "rates": self._rates(rivals.branches.of(entry)), "chart": chart}
+        chart = self._chart(j, split_tests(features, competing.splits[entry], competing.items)) if has_chart else ""
+        return {"feature": features[j].name, "rates": self._rates(competing.branches.of(entry)), "chart": chart}
 
     def at(self, proposal: Proposal) -> list[Any] | None:
         """The proposal as `split_node` takes it."""
@@ -129,11 +140,11 @@ class NodeStudy:
     def trial(self, proposal: Proposal) -> dict[str, Any]:
         """The branches that a split would have, and the cuts or groups by which to change it. No step is taken."""
         j, at = place_of(proposal.feature, self.tree.schema.names, "feature"), self.at(proposal)
-        is_own = at is None and own_feature(self._rivals) == j
+        is_own = at is None and own_feature(self._competing) == j
         snapshot = self.snapshot if is_own else self.snapshot.split(self.node, proposal.feature, at, regrow=False)
         tree, feature = snapshot.tree, self.tree.schema.features[j]
-        conditions = branch_conditions(tree)
-        tests = [conditions[child].test for child in tree.children(self.node)]
+        conditions = list(map(branch_conditions(tree).__getitem__, tree.children(self.node)))
+        tests = [condition.test for condition in conditions]
         controls = self._groups(j, tests) if feature.kind == "category" else self._cuts(j, tests)
         gaps = tree.nodes["missing_branch"].item(self.node)
         is_apart = gaps > len(controls.get("cuts", ())) or feature.kind == "category"
@@ -143,17 +154,17 @@ class NodeStudy:
             "gaps": gaps + 1 if has_gaps and gaps >= 0 and is_apart else None,
             "chart": self._chart(j, tests),
             "figure": self._figure_name(),
-            "branches": self._branches(snapshot),
+            "branches": self._branches(snapshot, conditions),
         }
 
-    def _branches(self, snapshot: Snapshot) -> list[list[str]]:
+    def _branches(self, snapshot: Snapshot, conditions: list[Condition]) -> list[list[str]]:
         """Each one's answer, its training rows and their figure, and those of any held-out rows."""
         tree, children = snapshot.tree, list(snapshot.tree.children(self.node))
         counts = [NodeCounts(tree.rows[children], tree.summary.take(children))]
         if sample := snapshot.sample(snapshot.start.held_out):
             counts.append(NodeCounts.of(tree, sample, children))
         columns = [texts for own in counts for texts in (map(rows_text, own.rows.tolist()), self._texts(own.summary))]
-        return [list(line) for line in zip((_answer(tree, child) for child in children), *columns, strict=True)]
+        return [list(line) for line in zip(map(_answer, conditions), *columns, strict=True)]
 
     def _cuts(self, j: int, tests: Sequence[Test]) -> dict[str, Any]:
         feature = self.tree.schema.features[j]
@@ -164,11 +175,15 @@ class NodeStudy:
         return dict(zip(("cuts", "stops"), pairs, strict=True))
 
     def _cut(self, feature: Feature, cut: float | str) -> float | str:
-        spelling = self.snapshot.start.spellings.get(feature.name, PLAIN)
-        number = _read(cut, structs.replace(feature, spelling=spelling)) if isinstance(cut, str) else cut
-        if not abs(number) < (MAX_DAYS if feature.kind == "date" else math.inf):
-            raise HornbeamError(f"A cut of {feature.name!r} must be a {feature.kind}, not {str(cut)[:40]!r}.")
-        return threshold_text(feature, number) if feature.kind == "date" else number
+        """Text is read as the file writes its column, though people part thousands where their files do not."""
+        feature = structs.replace(feature, spelling=self.snapshot.start.spellings.get(feature.name, PLAIN))
+        if feature.kind == "number" and isinstance(cut, str):
+            with suppress(HornbeamError):
+                cut = read_numbers(pl.Series([cut]), feature.spelling.decimal, feature.spelling.unit)[0].item()
+        if feature.kind != "date":
+            return cut_value(feature, cut)
+        is_day = not isinstance(cut, str) and abs(cut) < MAX_DAYS  # as the slider sends it
+        return threshold_text(feature, float(cut) if is_day else cut_value(feature, str(cut)))
 
     def _lines(self, j: int) -> tuple[list[list[int]], Summary]:
         """The codes on each line of the node's categories, in their own order or by their figures; and its rows."""
@@ -199,7 +214,7 @@ class NodeStudy:
 
     def _figure_name(self) -> str:
         if self.tree.is_classifier:
-            return tr("rate of {name}", name=category_text(self.tree.classes.item(self._label)))
+            return tr("rate of {name}", name=class_text(self.tree, self._label))
         return heading(self.tree.objective.estimate_name)
 
     def _estimates(self, summary: Summary) -> np.ndarray:
@@ -215,21 +230,9 @@ class NodeStudy:
         return tr("{subject}: {detail}", subject=self._figure_name(), detail=detail)
 
 
-def _read(text: str, feature: Feature) -> float:
-    """As the file writes its column, though people part thousands where their files do not. NaN if it is neither."""
-    try:
-        if feature.kind == "date":
-            return float(encode_rows(Schema((feature,), True, "", None), {feature.name: [text]}).item())
-        return float(read_numbers(pl.Series([text]), feature.spelling.decimal, feature.spelling.unit)[0].item())
-    except HornbeamError:
-        return math.nan
-
-
-def _answer(tree: Tree, child: int) -> str:
-    condition = branch_conditions(tree)[child]
-    return " ".join(
-        filter(None, [shortened(", ".join(captions.answers(condition.test))), captions.if_missing(condition)])
-    )
+def _answer(condition: Condition) -> str:
+    answers = shortened(", ".join(captions.answers(condition.test)))
+    return f"{answers} {captions.if_missing(condition)}".rstrip()
 
 
 def _stops(values: np.ndarray, is_date: bool) -> list[float]:

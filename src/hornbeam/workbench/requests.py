@@ -20,6 +20,7 @@ class PageRequest(msgspec.Struct, forbid_unknown_fields=True, tag_field="action"
 
     version: int | None = None  # of the tree that the page shows
     histograms: bool = False  # whether the cards need them
+    least_rows: float | None = None  # of the cards that are open, if a preview of the tree will do at first
 
     def is_stale(self, workbench: Workbench) -> bool:
         """In another tab, the tree may have changed, and with it the numbers of its nodes."""
@@ -27,7 +28,7 @@ class PageRequest(msgspec.Struct, forbid_unknown_fields=True, tag_field="action"
 
     def answer(self, workbench: Workbench) -> Any:
         self.act(workbench)
-        return responses.state(workbench, self.histograms)
+        return responses.state(workbench, self.histograms, self.least_rows)
 
     def act(self, workbench: Workbench) -> None:
         pass
@@ -54,7 +55,7 @@ class AboutNode(PageRequest):
     node: int
 
     def answer(self, workbench: Workbench) -> Any:
-        return workbench.study(self.node).rivals()
+        return workbench.study(self.node).description()
 
 
 class TrySplit(PageRequest):

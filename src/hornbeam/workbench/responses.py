@@ -7,13 +7,13 @@ from typing import Any
 import polars as pl
 
 from hornbeam.algorithms import ALGORITHMS, REGRESSORS
-from hornbeam.data.citing import cited, option
+from hornbeam.data.citing import cited
 from hornbeam.data.wording import category_text, count_text, printable
 from hornbeam.drawing.drawing import folded_view
-from hornbeam.drawing.page import html_document, page_data, script_value, script_words, translated
+from hornbeam.drawing.page import html_document
+from hornbeam.drawing.page_content import page_data, preview_data
 from hornbeam.drawing.svg import asset
 from hornbeam.export.sql.dialects import DIALECTS
-from hornbeam.files.training import IDENTIFIERS_REMARK
 from hornbeam.language import marked, tr, tr_in
 from hornbeam.validate.documents.content import FigureTable
 from hornbeam.validate.leaks import perfect_predictors
@@ -24,19 +24,20 @@ from hornbeam.workbench.state import Workbench
 PACKAGE = "hornbeam.workbench"
 MODULES = ("requests", "setup", "split_editor", "node_tools", "workbench")  # each after those that it imports
 SCORES = ("auc", "ks", "accuracy", "log_loss", "r2", "d2", "rmse", "mae")  # the first that a tree has leads
+LEAVES_FOR_PREVIEW = 300  # a smaller tree is sent whole at once
 EXAMPLES_SHOWN, EXAMPLE_LENGTH = 3, 24
 LEAK_NOTE = marked("{feature} alone gives {target} away. If it is known only after the outcome, leave it out.")
-IDENTIFIERS_NOTE = marked("Left out as identifying the rows, since no value repeats: {columns}. Tick one to use it.")
 COUNTED_ON = marked("The tree, and so the saved model, is grown and counted on {rows}.")
 
 
 def document(workbench: Workbench) -> str:
-    modules = [asset(f"{name}.js", PACKAGE) for name in MODULES]
-    words = script_value(script_words("page") | script_words("workbench"))
-    opening = f"speak({words});\nconst workbench = new WorkbenchPage();"
-    controls, styles = translated(asset("workbench.html", PACKAGE), "workbench"), asset("workbench.css", PACKAGE)
     return html_document(
-        printable(Path(workbench.files.file.path).name), "\n".join([*modules, opening]), controls, styles
+        printable(Path(workbench.files.file.path).name),
+        "const workbench = new WorkbenchPage();",
+        kind="workbench",
+        more_modules=[asset(f"{name}.js", PACKAGE) for name in MODULES],
+        controls=asset("workbench.html", PACKAGE),
+        styles=asset("workbench.css", PACKAGE),
     )
 
 
@@ -78,22 +79,12 @@ def target_facts(files: InputFiles, plan: Plan) -> dict[str, Any]:
     leaks = perfect_predictors(algorithms["cart"].recipe(), **rows.arguments())
     counts = rows.y.rename("label").value_counts().sort("count", "label").rows() if rows.classifies else []
     return {
-        "remarks": [printable(_naming_controls(text)) for text in remarks],
+        "remarks": list(map(printable, remarks)),
         "warnings": [tr(LEAK_NOTE, feature=cited(name), target=cited(rows.y.name)) for name in leaks],
         "features": rows.X.columns,
         "classes": [(str(label), f"{category_text(label)} ({count_text(count)})") for label, count in counts],
         "algorithms": [(name, each.title) for name, each in algorithms.items()],
     }
-
-
-def _naming_controls(remark: str) -> str:
-    """The reader names keywords and options, where this screen has a list and boxes."""
-    for task, control in [("classify", tr("“Take it as: Classes”")), ("regress", tr("“Take it as: A number”"))]:
-        remark = remark.replace(option("task", task), control)
-    before, _, after = tr(IDENTIFIERS_REMARK, columns="\0", option=option("keep", "COLUMN")).partition("\0")
-    if remark.startswith(before) and remark.endswith(after):
-        return tr(IDENTIFIERS_NOTE, columns=remark.removeprefix(before).removesuffix(after))
-    return remark
 
 
 def history(workbench: Workbench) -> dict[str, Any]:
@@ -106,15 +97,20 @@ def history(workbench: Workbench) -> dict[str, Any]:
     }
 
 
-def state(workbench: Workbench, has_histograms: bool = False) -> dict[str, Any]:
-    """Histograms and rivals take longer than all the rest, so they come on request."""
+def state(workbench: Workbench, has_histograms: bool = False, least_rows: float | None = None) -> dict[str, Any]:
+    """Histograms take long, so they come on request. With `least_rows`, a large tree's page is only a preview."""
     if not workbench.history:
         return history(workbench)
     snapshot, start = workbench.snapshot, workbench.snapshot.start
     before = workbench.history[workbench.position - 1] if workbench.position else None
     renderer, shown = folded_view(snapshot.tree, snapshot.sample(start.training) if has_histograms else None)
+    if least_rows is None or snapshot.tree.n_leaves < LEAVES_FOR_PREVIEW:
+        page = page_data(renderer, shown, None, snapshot.sample(start.held_out))
+    else:
+        page = preview_data(renderer, shown, 0.999 * least_rows)  # fractional rows may be summed in another order
     return history(workbench) | {
-        "page": page_data(renderer, shown, None, snapshot.sample(start.held_out)),
+        "page": page | {"hasHistograms": True},
+        "script": snapshot.script(),
         "scores": _score_table(snapshot, before if before and before.start is start else None),
         "holdout": [
             start.holdout,

@@ -18,12 +18,13 @@ import msgspec
 import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from hornbeam.checks import whole_number
 from hornbeam.data.wording import printable
+from hornbeam.drawing.page import as_json
 from hornbeam.errors import HornbeamError
 from hornbeam.language import marked, speaking, tr
 from hornbeam.workbench import responses
@@ -54,6 +55,7 @@ class WorkbenchServer(uvicorn.Server):
         except OSError as error:
             raise HornbeamError(f"Port {port} cannot be used: {error.strerror}.") from None
         self.workbench, self.token, self.port = workbench, secrets.token_urlsafe(24), self.listener.getsockname()[1]
+        self._launch_code: str | None = None
         self._worker = ThreadPoolExecutor(1)  # so that requests take turns at the workbench
         self._app = Starlette(routes=[Route("/", self._page), Route("/api", self._api, methods=["POST"])])
         self._warned_at: int | None = None
@@ -65,12 +67,17 @@ class WorkbenchServer(uvicorn.Server):
     def address(self) -> str:
         return f"http://{HOST}:{self.port}/?token={self.token}"
 
+    def launch_address(self) -> str:
+        """It leads to the `address`, but only once: others on this machine can see a browser's command line."""
+        self._launch_code = secrets.token_urlsafe(24)
+        return f"http://{HOST}:{self.port}/?launch={self._launch_code}"
+
     def run_until_stopped(self, browser: bool) -> None:
         """Work that is not saved by then is printed, as the Python that makes it again."""
         print(self.address, flush=True)
         _tell(tr("The workbench is at this address. Keep it to yourself, and press Ctrl-C here to stop."))
         if browser:  # a text browser would not return until it was closed
-            threading.Thread(target=webbrowser.open, args=[self.address], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[self.launch_address()], daemon=True).start()
         try:
             with self.listener:
                 self.run([self.listener])
@@ -89,17 +96,19 @@ class WorkbenchServer(uvicorn.Server):
             self.should_exit = True
 
     async def _guarded(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (self._refusal(Request(scope)) or self._app)(scope, receive, send)
+        await (self._diversion(Request(scope)) or self._app)(scope, receive, send)
 
-    def _refusal(self, request: Request) -> Response | None:
-        """Another site can point its own name at this machine, so the name that was asked for is checked too."""
+    def _diversion(self, request: Request) -> Response | None:
+        """What a request gets that may not pass. Another site can point its own name here, so the host is checked."""
         headers, host = request.headers, f"{HOST}:{self.port}"
         if headers.getlist("host") != [host]:
             return _error(403, f"The workbench answers only at {host}.")
         if headers.getlist("origin") not in ([], [f"http://{host}"]):
             return _error(403, "The workbench answers only its own page.")
-        token = headers.get("x-token") or request.query_params.get("token", "")
-        if not secrets.compare_digest(token.encode(errors="replace"), self.token.encode()):
+        if self._launch_code and _is_same(request.query_params.get("launch", ""), self._launch_code):
+            self._launch_code = None
+            return RedirectResponse(self.address, 303, HEADERS)
+        if not _is_same(headers.get("x-token") or request.query_params.get("token", ""), self.token):
             return _error(403, "The token is missing or wrong. Open the whole address that the command printed.")
         return None
 
@@ -138,12 +147,14 @@ class WorkbenchServer(uvicorn.Server):
             return _error(500, f"This is a fault in hornbeam ({type(error).__name__}). The work so far is kept.")
 
 
+def _is_same(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(errors="replace"), secret.encode())
+
+
 def _reply(answer: Any, status: int = 200) -> Response:
     if isinstance(answer, bytes):
         return Response(answer, status, HEADERS, "application/octet-stream")
-    return Response(
-        msgspec.json.encode(answer, enc_hook=lambda number: number.item()), status, HEADERS, "application/json"
-    )
+    return Response(as_json(answer), status, HEADERS, "application/json")
 
 
 def _error(status: int, message: str) -> Response:

@@ -50,6 +50,16 @@ export class TreeCanvas {
     this.select(this.selected, { reveal: false });
   }
 
+  /** The rows of the lightest card that is selected or open. */
+  get leastRows() {
+    const keys = [this.selected, ...[...this.#open].filter((key) => this.scene.childrenOf(key).length)];
+    return Math.min(...keys.map((key) => this.scene.cards.get(key).rows));
+  }
+
+  get isTracing() {
+    return this.#taken.size > 0;
+  }
+
   /** As many levels as can be read whole. */
   reset() {
     const { room } = this.view;
@@ -58,7 +68,7 @@ export class TreeCanvas {
     this.#use(new Scene(data, this.#chosenLook ?? (hasRoom ? "cards" : "outline")));
     const allowed = new Set(data.open);
     this.show(this.scene.unfoldWithin(room, {}, (key) => allowed.has(key)));
-    this.#isUntouched = !this.#taken.size && this.selected === root;
+    this.#isUntouched = !this.isTracing && this.selected === root;
   }
 
   /** Start again with these cards open, and any row's path, at a size that can be read. */
@@ -96,8 +106,8 @@ export class TreeCanvas {
       for (const above of this.scene.ancestors(key)) this.#open.add(above);
       this.#redraw();
     }
-    for (const [own, isChosen] of [[this.selected, false], [key, true]]) {
-      Object.assign(this.#elementOf(own), { ariaSelected: isChosen, tabIndex: isChosen ? 0 : -1 });
+    for (const [own, isSelected] of [[this.selected, false], [key, true]]) {
+      Object.assign(this.#elementOf(own), { ariaSelected: isSelected, tabIndex: isSelected ? 0 : -1 });
     }
     this.selected = key;
     if (reveal) this.view.reveal(key);
@@ -124,11 +134,13 @@ export class TreeCanvas {
     this.#revealFamily(key);
   }
 
-  /** Mark and unfold the nodes that a row reaches, and go to `end`. With no nodes, mark nothing. */
+  /** Mark and unfold the cards that a row reaches, and go to `end`. With no nodes, mark nothing. */
   trace(nodes, end) {
-    this.#taken = new Set(nodes.filter((node) => this.scene.cards.has(node)));
-    for (const key of this.#taken) if (key !== this.scene.root) this.#taken.add(this.scene.parents.get(key)); // a bundle is no node
-    document.body.classList.toggle("tracing", this.#taken.size > 0);
+    document.body.classList.toggle("tracing", nodes.length > 0);
+    if (!nodes.length && !this.isTracing) return;
+    this.#taken = new Set(nodes);
+    // Their bundles too, which are no nodes.
+    for (const key of nodes) if (key !== this.scene.root) this.#taken.add(this.scene.parents.get(key));
     if (end === undefined) return this.#redraw();
     // What the last row unfolded folds again, or each key typed would leave another path open.
     for (const key of this.#openedForRow) this.#open.delete(key);
@@ -160,7 +172,7 @@ export class TreeCanvas {
   #toggle(key) {
     if (!this.scene.childrenOf(key).length) return;
     this.select(key, { reveal: false });
-    this.#open.delete(key) || this.#open.add(key);
+    if (!this.#open.delete(key)) this.#open.add(key);
     this.#redraw();
     this.#revealFamily(key);
   }
@@ -236,7 +248,8 @@ export class TreeCanvas {
     else if (key === "-") this.zoom(1 / ZOOM_STEP);
     else if (key === "0") this.fit();
     else if (target.closest?.("[role=tabpanel]")) return;
-    else if (key in ARROWS) event.shiftKey ? this.#nudge(...ARROWS[key]) : this.#pick(this.#neighbour(...ARROWS[key]));
+    else if (key in ARROWS && event.shiftKey) this.#nudge(...ARROWS[key]);
+    else if (key in ARROWS) this.#pick(this.#neighbour(...ARROWS[key]));
     else if (key === "Home") this.#pick(this.scene.root);
     else if ((key === "Enter" || key === " ") && !target.closest?.("button")) this.#toggle(this.selected);
     else return;

@@ -2,7 +2,7 @@
 
 const catalogue = new Map();
 
-/** Take translations, such as those that page.py found under [page] in the catalogue. */
+/** Take translations, which page.py finds in the catalogue. */
 export function speak(words) {
   for (const [text, own] of Object.entries(words)) catalogue.set(text, own);
 }

@@ -1,16 +1,18 @@
 // The page: the canvas, the panel and the buttons. `load` gives it another tree, and keeps the view.
 
 import { TreeCanvas, ZOOM_STEP } from "./canvas.js";
-import { byId, element, graphic, speak, tr } from "./dom.js";
+import { byId, element, graphic, tr } from "./dom.js";
 import { LeafList } from "./leaves.js";
 import { setUpTabs, showAbout, showNode } from "./panel.js";
 import { fillPaper } from "./paper.js";
 import { RowForm } from "./row.js";
 
+const BEYOND_PREVIEW = ["row", "leaves", "unfold-all", "print"]; // the parts that need all of the data
+
 export class Page {
   #shownCard = null;
 
-  /** The `data` is what page_data gives, in page.py. `showNode` fills the panel for a card. */
+  /** The `data` is what page_data gives, in page_content.py. `showNode` fills the panel for a card. */
   constructor(data, options = { showNode }) {
     this.showNode = options.showNode;
     this.canvas = new TreeCanvas({ onSelect: (card) => this.#showCard(card), onPick: () => this.showTab("node") });
@@ -24,23 +26,36 @@ export class Page {
     this.#setUpPrinting();
   }
 
+  /** A preview has no model, and is followed by `complete`. */
   load(data) {
     this.data = data;
-    speak(data.words);
     this.#showHeader();
     showAbout(data);
     this.canvas.load(data);
+    for (const id of BEYOND_PREVIEW) Object.assign(byId(id), { inert: !data.model, ariaBusy: !data.model });
+    if (!data.model) return;
     this.rowForm.load(data.model);
     this.leafList.load(data);
   }
 
+  /** All of the tree whose preview is shown. The selected node's panel stays as it is. */
+  complete(data) {
+    this.#shownCard = data.cards.find(({ key }) => key === this.canvas.selected);
+    this.load(data);
+  }
+
+  /** Whether a preview would hold all that is in sight. */
+  get takesPreview() {
+    return !this.canvas.isTracing && !BEYOND_PREVIEW.includes(document.body.dataset.tab);
+  }
+
   #showHeader() {
-    const { title, subtitle, guide, key, cards } = this.data;
+    const { title, subtitle, guide, key, hasHistograms } = this.data;
     for (const [id, text] of Object.entries({ title, subtitle, "reading-line": guide.line })) byId(id).textContent = text;
     // Drawn, because printers leave backgrounds out.
     const swatch = (colour) => graphic("svg", { width: 11, height: 11 }, `<rect width="11" height="11" rx="2" fill="${colour}"/>`);
     byId("key").replaceChildren(...key.map(([colour, meaning]) => element("li", {}, swatch(colour), meaning)));
-    byId("look").querySelector("[value=histograms]").disabled = !cards.some(({ looks }) => looks.histograms);
+    byId("look").querySelector("[value=histograms]").disabled = !hasHistograms;
   }
 
   #showCard(card) {
@@ -75,7 +90,7 @@ export class Page {
   }
 
   #setUpPrinting() {
-    const fill = () => fillPaper(this.data, this.canvas.scene.look, this.leafList.parts(0));
+    const fill = () => fillPaper(this.data, this.canvas.scene.look, this.data.leafTable ? this.leafList.parts(0) : []);
     byId("print").onclick = () => print();
     addEventListener("beforeprint", fill);
     // Some ways of printing only change the medium.

@@ -63,7 +63,7 @@ export function showNode(card, data) {
   const { key, isLeaf, children } = card;
   const parts = nodeSummary(card);
   if (card.looks.histograms) parts.push(...titled(tr("Its rows, by their answers"), chartOf(card.looks.histograms.face)));
-  if (card.splits) parts.push(...titled(tr("Why this split"), ...rivalsOf(card.splits, data.guide)));
+  if (card.splits) parts.push(...titled(tr("Why this split"), ...competitorsOf(card.splits, data.guide)));
   else if (!isLeaf && key >= 0) {
     parts.push(note(data.hasRows ? tr("Only the larger nodes list their other splits.") : tr("Draw the tree with its rows to see why each split won.")));
   }
@@ -78,7 +78,7 @@ export function chartOf(markup, scale = 1.6) {
   return graphic("svg", { class: "hornbeam", role: "img", "aria-label": label, viewBox, width: scale * viewBox.split(" ")[2] }, chart.innerHTML);
 }
 
-function rivalsOf({ columns, verdict, leftOut }, guide) {
+function competitorsOf({ columns, verdict, leftOut }, guide) {
   const table = tableOf(columns, [...columns[0].cells.keys()], {}, (line, row) => line.classList.toggle("own", row === 0));
   const { classList } = byId("node");
   const onchange = ({ target }) => classList.toggle("in-full", target.checked);

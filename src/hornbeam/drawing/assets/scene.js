@@ -74,13 +74,13 @@ export class Scene {
   /** As in svg.py. */
   #branches(key, children, places) {
     const { x, y } = places.get(key);
-    const total = children.reduce((sum, child) => sum + this.cards.get(child).edgeWidth, 0);
-    const squeeze = Math.min(1, (2 * this.cards.get(key).edgeWidth) / (total || 1));
+    const total = children.reduce((sum, child) => sum + this.cards.get(child).edge.width, 0);
+    const squeeze = Math.min(1, (2 * this.cards.get(key).edge.width) / (total || 1));
     let right = x - (squeeze * total) / 2;
     return children.map((child) => {
-      const { edgeWidth, strands } = this.cards.get(child);
-      right += squeeze * edgeWidth;
-      const ends = [right - (squeeze * edgeWidth) / 2, y + this.drawn(key).box.below, places.get(child)];
+      const { width, strands } = this.cards.get(child).edge;
+      right += squeeze * width;
+      const ends = [right - (squeeze * width) / 2, y + this.drawn(key).box.below, places.get(child)];
       return strands.map(([aside, style]) => `<path ${style} d="${edgePath(...ends, aside, this.data.isCurved)}"/>`).join("");
     });
   }

@@ -8,7 +8,7 @@ const TOKEN = new URLSearchParams(location.search).get("token");
 export async function request(name, fields = {}) {
   const body = JSON.stringify({ action: name, ...fields });
   const response = await fetch("/api", { method: "POST", headers: { "X-Token": TOKEN }, body }).catch(() => {
-    throw new Error(tr("The workbench does not answer. See the terminal in which it was started."));
+    throw new Error(tr("The workbench does not answer. See the terminal in which it was started. Download… still gives replay.py, which makes this tree again."));
   });
   if (!response.ok) throw Object.assign(new Error((await response.json()).error), { status: response.status });
   return response.headers.get("Content-Type") === "application/json" ? response.json() : response.blob();

@@ -9,7 +9,7 @@ const NUMBERS = ["one_in", "max_depth", "max_leaf_nodes", "min_samples_leaf"];
 export class Setup {
   #fields = byId("plan").elements;
   #features = null; // the columns that the server would use unasked, once it has a target
-  #wishes = new Map(); // by column, where a person has ticked or cleared its box
+  #ticks = new Map(); // by column, where a person has ticked or cleared its box
   #recalled = {}; // the event and the algorithm, until the target's own are listed
   #isOnlyScreen = true;
   #study = latestOnly((isStale) => this.#studyTarget(isStale));
@@ -23,11 +23,11 @@ export class Setup {
       const columns = file.columns.map(({ name, label }) => new Option(label, name));
       this.#fields[part].replaceChildren(new Option(part === "target" ? tr("Choose a column") : tr("None"), ""), ...columns);
     }
-    this.boxes = file.columns.map(({ name }) => element("input", { type: "checkbox", onchange: ({ target }) => this.#wishes.set(name, target.checked) }));
+    this.boxes = file.columns.map(({ name }) => element("input", { type: "checkbox", onchange: ({ target }) => this.#ticks.set(name, target.checked) }));
     const lines = file.columns.map(({ label, cells }, j) => [element("label", {}, this.boxes[j], label), ...cells]);
     byId("file-columns").replaceChildren(plainTable([[tr("Column"), tr("Kind"), tr("Gaps"), tr("Distinct"), tr("Values")], ...lines]));
-    byId("all-columns").onclick = () => (this.#wishes.clear(), this.#changed());
-    byId("no-columns").onclick = () => (file.columns.forEach(({ name }) => this.#wishes.set(name, false)), this.#changed());
+    byId("all-columns").onclick = () => this.#tick([]);
+    byId("no-columns").onclick = () => this.#tick(file.columns.map(({ name }) => [name, false]));
     byId("plan").onchange = ({ target }) => this.#changed(target.name);
     byId("plan").onsubmit = async (event) => {
       event.preventDefault();
@@ -46,7 +46,7 @@ export class Setup {
       if (field) field[field.type === "checkbox" ? "checked" : "value"] = value ?? "";
     }
     this.#recalled = plan;
-    this.#wishes = new Map([...(plan.ignore ?? []).map((name) => [name, false]), ...(plan.keep ?? []).map((name) => [name, true])]);
+    this.#ticks = new Map([...(plan.ignore ?? []).map((name) => [name, false]), ...(plan.keep ?? []).map((name) => [name, true])]);
     byId("setup").showModal();
     this.#study();
   }
@@ -55,6 +55,11 @@ export class Setup {
     this.#isOnlyScreen = false;
     memory.set("plan", null);
     byId("setup").close();
+  }
+
+  #tick(ticks) {
+    this.#ticks = new Map(ticks);
+    this.#changed();
   }
 
   #changed(name) {
@@ -66,15 +71,15 @@ export class Setup {
 
   #plan() {
     const valueOf = (name) => (this.#fields[name].disabled ? null : this.#fields[name].value || null);
-    const wished = (isUsed) => [...this.#wishes].filter(([, own]) => own === isUsed).map(([name]) => name);
+    const ticked = (isUsed) => [...this.#ticks].filter(([, own]) => own === isUsed).map(([name]) => name);
     return {
       ...Object.fromEntries([...PARTS, "task", "event"].map((name) => [name, valueOf(name)])),
       ...Object.fromEntries(NUMBERS.map((name) => [name, valueOf(name) && Number(valueOf(name))])),
       algorithm: valueOf("algorithm") ?? "cart",
       weight_kind: this.#fields.weight_kind.value,
       round_cuts: !this.#fields.round_cuts.disabled && this.#fields.round_cuts.checked,
-      ignore: wished(false),
-      keep: wished(true).filter((name) => this.#features && !this.#features.has(name)),
+      ignore: ticked(false),
+      keep: ticked(true).filter((name) => this.#features && !this.#features.has(name)),
     };
   }
 
@@ -108,7 +113,7 @@ export class Setup {
   #showChoices() {
     const parts = new Set(PARTS.map((part) => this.#fields[part].value));
     this.file.columns.forEach(({ name }, j) => {
-      const isUsed = this.#wishes.get(name) ?? this.#features?.has(name) ?? true;
+      const isUsed = this.#ticks.get(name) ?? this.#features?.has(name) ?? true;
       Object.assign(this.boxes[j], { disabled: parts.has(name), checked: isUsed && !parts.has(name) });
     });
     this.#fields.weight_kind.disabled = !this.#fields.weight.value;

@@ -11,6 +11,7 @@ export class SplitEditor {
   #fault = element("p", { role: "status" });
   #first = null; // the trial of the split as it was offered
   #isChanged = false;
+  #mostBranches = 0; // so far. The form is brought into sight whenever it grows
   #try = latestOnly((isStale) => this.#showTrial(isStale));
 
   /**
@@ -20,7 +21,10 @@ export class SplitEditor {
   constructor(feature, { isOwn, draft, onDraft, onTry, onTake }) {
     Object.assign(this, { feature, isOwn, draft, onDraft, onTry });
     const take = element("p", { className: "taking" }, element("button", { className: "primary" }, tr("Split this way")));
-    const onsubmit = (event) => (event.preventDefault(), onTake(this.#proposal()));
+    const onsubmit = (event) => {
+      event.preventDefault();
+      onTake(this.#proposal());
+    };
     this.form = element("form", { autocomplete: "off", onsubmit }, this.#chart, this.#controls, take, this.#fault, this.#branches);
     this.#try();
   }
@@ -31,7 +35,8 @@ export class SplitEditor {
     return cuts ? { feature, gaps, cuts: cuts.map(([value, text]) => value ?? text) } : { feature, gaps, groups };
   }
 
-  #changed() {
+  #change(parts = {}) {
+    Object.assign(this, parts);
     const { feature, cuts, groups, gaps } = this;
     this.#isChanged = true;
     this.onDraft({ feature, cuts, groups, gaps });
@@ -47,6 +52,8 @@ export class SplitEditor {
       this.#chart.replaceChildren(chartOf(trial.chart));
       this.#branches.replaceChildren(plainTable([headings.slice(0, trial.branches[0].length), ...trial.branches]));
       tell(this.#fault, "");
+      if (trial.branches.length > this.#mostBranches) this.form.parentElement?.scrollIntoView({ block: "nearest" });
+      this.#mostBranches = Math.max(this.#mostBranches, trial.branches.length);
     } catch ({ message }) {
       this.#branches.replaceChildren();
       tell(this.#fault, message, true);
@@ -58,15 +65,15 @@ export class SplitEditor {
     this.#first = trial;
     this.#isChanged = this.isOwn; // or else taking it as it stands would take the feature's best
     ({ cuts: this.cuts, groups: this.groups, gaps: this.gaps } = this.draft ?? trial);
-    if (this.draft) this.#changed();
-    this.cuts ? this.#showCuts() : this.#showGroups();
+    if (this.draft) this.#change();
+    if (this.cuts) this.#showCuts();
+    else this.#showGroups();
     this.form.querySelector("input")?.focus({ preventScroll: true });
-    requestAnimationFrame(() => this.form.parentElement?.scrollIntoView({ block: "nearest" }));
   }
 
   #showCuts() {
     const { stops, hasGaps } = this.#first;
-    const onchange = ({ target }) => ((this.gaps = target.checked ? 1 : null), this.#changed());
+    const onchange = ({ target }) => this.#change({ gaps: target.checked ? 1 : null });
     const apart = element("label", {}, element("input", { type: "checkbox", checked: !!this.gaps, onchange }), tr("Give gaps their own branch"));
     const add = button(tr("Add a cut"), () => this.#addCut(), { hidden: !stops.length });
     this.#controls.replaceChildren(...this.cuts.map((_, i) => this.#cutLine(i)), element("div", { className: "actions" }, add, hasGaps ? apart : ""));
@@ -79,9 +86,15 @@ export class SplitEditor {
     const slider = element("input", { type: "range", max: stops.length - 1, hidden: stops.length < 2, ariaLabel: tr("Move cut {number}", { number }) });
     const follow = (cut, ariaValueText) => Object.assign(slider, { ariaValueText }, Number.isFinite(cut) && { value: this.#stopAt(cut) });
     follow(value ?? Number(text), text);
-    field.oninput = () => ((this.cuts[i] = [null, field.value]), follow(Number(field.value), field.value), this.#changed());
-    slider.oninput = () => ((this.cuts[i] = stops[slider.value]), (field.value = slider.ariaValueText = this.cuts[i][1]), this.#changed());
-    const remove = button("×", () => this.#setCuts(this.cuts.toSpliced(i, 1)), { ariaLabel: tr("Remove cut {number}", { number }), hidden: this.cuts.length < 2 });
+    field.oninput = () => {
+      follow(Number(field.value), field.value);
+      this.#change({ cuts: this.cuts.with(i, [null, field.value]) });
+    };
+    slider.oninput = () => {
+      field.value = slider.ariaValueText = stops[slider.value][1];
+      this.#change({ cuts: this.cuts.with(i, stops[slider.value]) });
+    };
+    const remove = button("×", () => this.#setCuts(this.cuts.toSpliced(i, 1), Math.max(i - 1, 0)), { ariaLabel: tr("Remove cut {number}", { number }), hidden: this.cuts.length < 2 });
     return element("div", { className: "cut-line" }, "≤", field, slider, remove);
   }
 
@@ -92,26 +105,28 @@ export class SplitEditor {
   /** In the middle of the longest stretch of the slider that has none. */
   #addCut() {
     const { stops } = this.#first;
-    const ends = [-1, ...this.cuts.map(([value, text]) => this.#stopAt(value ?? Number(text))), stops.length].sort((a, b) => a - b);
+    const taken = this.cuts.map(([value, text]) => this.#stopAt(value ?? Number(text)));
+    const ends = [-1, ...taken, stops.length].sort((a, b) => a - b);
     const [low, high] = ends.slice(1).map((end, i) => [ends[i], end]).reduce((a, b) => (b[1] - b[0] > a[1] - a[0] ? b : a));
-    this.#setCuts([...this.cuts, stops[Math.max((low + high) >> 1, 0)]]);
+    const middle = Math.max((low + high) >> 1, 0);
+    const i = taken.filter((stop) => stop <= middle).length;
+    this.#setCuts(this.cuts.toSpliced(i, 0, stops[middle]), i);
   }
 
-  #setCuts(cuts) {
-    this.cuts = cuts;
+  #setCuts(cuts, focused) {
+    this.#change({ cuts });
     this.#showCuts();
-    [...this.form.querySelectorAll("[type=text]")].at(-1).focus();
-    this.#changed();
+    this.form.querySelectorAll("[type=text]")[focused].focus();
   }
 
   #showGroups() {
     const { lines, figure, hasGaps } = this.#first;
-    const field = (name, value, set, required) => {
-      const oninput = ({ target }) => target.validity.valid && (set(target.value ? Number(target.value) : null), this.#changed());
+    const field = (name, value, partsWith, required) => {
+      const oninput = ({ target }) => target.validity.valid && this.#change(partsWith(target.value ? Number(target.value) : null));
       return element("input", { type: "number", min: 1, max: 1e6, value: value ?? "", required, oninput, ariaLabel: tr("Group of {name}", { name }) });
     };
-    const table = lines.map((cells, i) => [...cells, field(cells[0], this.groups[i], (group) => (this.groups[i] = group), true)]);
-    if (hasGaps) table.push([tr("(gaps)"), "", "", field(tr("(gaps)"), this.gaps, (group) => (this.gaps = group), false)]);
+    const table = lines.map((cells, i) => [...cells, field(cells[0], this.groups[i], (group) => ({ groups: this.groups.with(i, group) }), true)]);
+    if (hasGaps) table.push([tr("(gaps)"), "", "", field(tr("(gaps)"), this.gaps, (gaps) => ({ gaps }), false)]);
     this.#controls.replaceChildren(
       note(tr("Categories with the same number share a branch.")),
       element("div", { className: "lines" }, plainTable([[tr("Category"), tr("Rows"), figure, tr("Group")], ...table])),

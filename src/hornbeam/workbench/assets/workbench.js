@@ -7,12 +7,14 @@ import { request, button, memory, plainTable, tell } from "./requests.js";
 import { Setup } from "./setup.js";
 
 const [STALE, NOT_WRITTEN] = [409, 507];
+const PAUSE = 250; // milliseconds without a step, after which the rest of a large tree is fetched
 
 export class WorkbenchPage {
   state = {};
   page = null;
   #tools = new NodeTools(this);
   #isBusy = false;
+  #completion = null; // its timer
 
   constructor() {
     byId("key").after(byId("tools"));
@@ -30,7 +32,9 @@ export class WorkbenchPage {
     try {
       return await request(name, { version, histograms: byId("look").value === "histograms", ...fields });
     } catch (error) {
-      if (error.status === STALE && version === this.state.version && (name !== "aboutnode" || !this.#isBusy)) this.#show(await this.request("showtree"));
+      // A question about a node may also have been overtaken by this tab's own step, which will show its tree.
+      const isOwnStep = version !== this.state.version || (name === "aboutnode" && this.#isBusy);
+      if (error.status === STALE && !isOwnStep) this.#show(await this.request("showtree"));
       throw error;
     }
   }
@@ -38,12 +42,28 @@ export class WorkbenchPage {
   /** Take a step, and then go to the `node`. */
   step(name, fields, node) {
     return this.#alone(byId("notice"), async () => {
-      this.#show(await this.request(name, fields));
-      const { canvas } = this.page;
+      clearTimeout(this.#completion);
+      const { canvas, takesPreview } = this.page;
+      try {
+        this.#show(await this.request(name, { ...fields, least_rows: takesPreview ? canvas.leastRows : null }));
+      } finally {
+        if (!this.page.data.model) this.#completion = setTimeout(() => this.#complete(), PAUSE);
+      }
       if (!canvas.scene.cards.has(node)) return;
       canvas.unfold(node);
       canvas.select(node, { focus: true }); // the button that was pressed has gone
     });
+  }
+
+  /** A step on a large tree is answered with a preview, so that it is seen at once. This fetches the rest. */
+  async #complete() {
+    try {
+      const state = await this.request("showtree");
+      if (state.version === this.state.version) this.page.complete(state.page);
+      else if (!this.#isBusy && state.version > this.state.version) this.#show(state); // from another tab
+    } catch ({ message }) {
+      tell(byId("notice"), message, true);
+    }
   }
 
   /** One piece of work at a time. It says whether it was done, and otherwise why not, in the `place`. */
@@ -94,9 +114,9 @@ export class WorkbenchPage {
     byId("holdout").textContent = state.holdout.join(" ");
     tell(byId("notice"), [state.steps[state.position].text, ...state.remarks].join(" "));
     this.#showHistory(state);
-    if (this.page) this.page.load(state.page);
-    else (this.page = new Page(state.page, { showNode: (card, data) => this.#tools.show(card, data) })).showTab("node");
-    byId("look").querySelector("[value=histograms]").disabled = false; // they come on request
+    if (this.page) return this.page.load(state.page);
+    this.page = new Page(state.page, { showNode: (card, data) => this.#tools.show(card, data) });
+    this.page.showTab("node");
   }
 
   #showHistory(history) {
@@ -127,13 +147,17 @@ export class WorkbenchPage {
       throw new Error(status === NOT_WRITTEN ? `${message} ${tr("The tree is not saved, but Download… still gives the model.")}` : message);
     };
     return this.#alone(byId("notice"), async () => {
-      output ? this.#showHistory(await this.request("savemodel").catch(withWayOut)) : await this.#download("model.json");
+      if (output) this.#showHistory(await this.request("savemodel").catch(withWayOut));
+      else await this.#download("model.json");
       tell(byId("notice"), output ? tr("Saved the tree to {file}.", { file: output }) : tr("The model is among your downloads, as model.json."));
     });
   }
 
   async #download(name) {
-    const href = URL.createObjectURL(await this.request("getfile", { name, table: byId("sql-table").value, dialect: byId("dialect").value }));
+    const fields = { name, table: byId("sql-table").value, dialect: byId("dialect").value };
+    // The page has the script itself, so that the work outlives a terminal that was closed.
+    const file = name === "replay.py" ? new Blob([this.state.script]) : await this.request("getfile", fields);
+    const href = URL.createObjectURL(file);
     element("a", { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
     if (name === "model.json") this.#showHistory(await this.request("gotmodel"));
