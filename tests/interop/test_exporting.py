@@ -64,7 +64,7 @@ def test_plot_tree_and_export_text(case):
 
 
 def test_skl2onnx(case):
-    skl2onnx = pytest.importorskip("skl2onnx")
+    skl2onnx = pytest.importorskip("skl2onnx", exc_type=ImportError)  # it can lag behind scikit-learn
     model, rows = case[0], case[1].to_numpy(np.float32)
     session = onnxruntime.InferenceSession(skl2onnx.to_onnx(hb.to_sklearn(model), rows[:1]).SerializeToString())
     compare = assert_array_equal if model.classifies else lambda *pair: assert_allclose(*pair, rtol=1e-6)

@@ -117,3 +117,13 @@ def test_a_forests_tree_and_a_search_and_names_for_an_array():
 def test_what_is_no_single_tree_is_refused(model, message):
     with pytest.raises(hb.HornbeamError, match=message):
         hb.from_sklearn(model)
+
+
+def test_splits_of_categories_are_not_taken_for_cuts():
+    X, y, peer = np.arange(4.0)[:, None], [0, 1, 0, 1], DecisionTreeClassifier()
+    if "categorical_features" in peer.get_params():
+        peer.set_params(categorical_features=[0]).fit(X, y)
+    else:  # before scikit-learn 1.10
+        peer.fit(X, y).is_categorical_ = np.array([True])
+    with pytest.raises(hb.HornbeamError, match="has categorical_features"):
+        hb.from_sklearn(peer)

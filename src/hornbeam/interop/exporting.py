@@ -22,30 +22,33 @@ def to_sklearn(model: Model) -> DecisionTreeClassifier | DecisionTreeRegressor:
     scikit-learn rounds values to 32 bits, so one that is above a cut by less than that rounding goes left there.
     """
     tree = tree_of(model)
-    inner = _tree.Tree(tree.n_features, tree.n_classes.astype(np.intp), 1)
     with speaking(None):
         nodes, values = _nodes(tree), np.ascontiguousarray(tree.value)
         _check_decision(tree)
         _check_gaps(tree)
-    inner.__setstate__({"max_depth": tree.depth, "node_count": tree.n_nodes, "nodes": nodes, "values": values})
-    estimator = _estimator(tree)
-    vars(estimator).update(tree_=inner, n_outputs_=1, n_features_in_=tree.n_features, max_features_=tree.n_features)
+    estimator = _blank_estimator(tree)
+    state = {"max_depth": tree.depth, "node_count": tree.n_nodes, "nodes": nodes, "values": values}
+    estimator.tree_.__setstate__(state)
+    return estimator
+
+
+def _blank_estimator(tree: Tree) -> DecisionTreeClassifier | DecisionTreeRegressor:
+    """With all but the nodes. It is fitted to one row first, since each release keeps attributes of its own."""
+    settings = tree.settings
+    estimator = DecisionTreeClassifier() if tree.is_classifier else DecisionTreeRegressor()
+    estimator.fit(np.zeros((1, tree.n_features)), [0]).set_params(max_depth=settings.max_depth)
+    # Built as unpickling builds it. Only a tree that has no nodes yet can safely be given some.
+    n_features, _, *others = estimator.tree_.__reduce__()[1]
+    estimator.tree_ = _tree.Tree(n_features, tree.n_classes.astype(np.intp), *others)
     if tree.schema.named:
         estimator.feature_names_in_ = tree.feature_names_in_
-    return estimator
-
-
-def _estimator(tree: Tree) -> DecisionTreeClassifier | DecisionTreeRegressor:
-    settings = tree.settings
     if not tree.is_classifier:
-        return DecisionTreeRegressor(criterion=settings.criterion, max_depth=settings.max_depth)
-    estimator = DecisionTreeClassifier(
+        return estimator.set_params(criterion=settings.criterion)
+    estimator.classes_, estimator.n_classes_ = tree.classes_.copy(), tree.max_n_classes
+    return estimator.set_params(
         criterion="gini" if settings.criterion == "gini" else "entropy",
-        max_depth=settings.max_depth,
         class_weight=dict(zip(tree.classes_.tolist(), settings.class_weight, strict=False)) or None,
     )
-    vars(estimator).update(classes_=tree.classes_.copy(), n_classes_=tree.max_n_classes)
-    return estimator
 
 
 def _nodes(tree: Tree) -> np.ndarray:

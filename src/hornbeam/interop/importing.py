@@ -67,6 +67,11 @@ def _checked(model: Any) -> DecisionTreeClassifier | DecisionTreeRegressor:
         )
     if estimator.n_outputs_ > 1:
         raise HornbeamError(f"This {name} predicts {estimator.n_outputs_} targets, and a Tree predicts one.")
+    if getattr(estimator, "is_categorical_", None) is not None:  # from scikit-learn 1.10
+        raise HornbeamError(
+            f"This {name} has categorical_features, and only cuts of numbers can be converted. "
+            "Fit a CARTClassifier or a CARTRegressor, which takes categories as they are."
+        )
     return estimator
 
 
