@@ -103,22 +103,30 @@ def judge_fitted(
         return pruner.verdict(tree, Evidence(training, None, regrower(grower, team), grower.grow(team))), training
 
 
-def _grown_and_held(tree: Tree, rows: Sample) -> tuple[Sample, Sample | None]:
-    """The rows that the tree was grown on, and the third that `fit` held out of them, if it did."""
-    if _was_grown_on(tree, rows):
+def find_grown_and_held(tree: Tree, rows: Sample) -> tuple[Sample, Sample | None] | None:
+    """The rows that give the tree's counts, and the third that `fit` held out of them, if it did. None if none do."""
+    if _are_counted(tree, rows):
         return rows, None
     if fold := held_fold(rows, HOLD_OUT_PARTS, tree.settings.seed):
-        grown, held = (part.of(rows) for part in fold)
-        if _was_grown_on(tree, grown):
+        grown, held = (
+            replace(part.of(rows), given_rows=part.rows if rows.given_rows is None else rows.given_rows[part.rows])
+            for part in fold
+        )
+        if _are_counted(tree, grown):
             return grown, held
+    return None
+
+
+def _grown_and_held(tree: Tree, rows: Sample) -> tuple[Sample, Sample | None]:
+    """Only the figures of the root and its children are compared."""
+    if found := find_grown_and_held(compact(tree, tree.depths > 0), rows):
+        return found
     raise HornbeamError(
         f"X, y and sample_weight must be the {tree.rows[0]:,.6g} rows that the tree was grown on, "
         "but they do not give its counts. Validation rows go in X_val and y_val."
     )
 
 
-def _was_grown_on(tree: Tree, rows: Sample) -> bool:
-    """Whether the rows give the figures of the root and its children."""
-    top = compact(tree, tree.depths > 0)
+def _are_counted(tree: Tree, rows: Sample) -> bool:
     has_new_class = tree.schema.classes is not None and rows.target.max() == len(tree.schema.classes)
-    return not has_new_class and top.knows(slice(None), recount(top, rows))
+    return not has_new_class and tree.knows(slice(None), recount(tree, rows))

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.data.folds import HOLD_OUT_PARTS, held_fold
 from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.samples import with_groups
 from hornbeam.data.sources import open_table
@@ -17,11 +16,11 @@ from hornbeam.fit.round_cuts import with_round_cuts
 from hornbeam.grow.grower import Grower, expect_growth
 from hornbeam.prune import PRUNERS, CostComplexity, recorded_pruner
 from hornbeam.prune.cost_complexity import DEFAULT_FOLDS
+from hornbeam.prune.functions import find_grown_and_held
 from hornbeam.prune.pruner import Evidence, Pruner, Verdict
 from hornbeam.prune.regrowing import regrower
 from hornbeam.runtime.threads import Team
 from hornbeam.tree.compact import compact_routes
-from hornbeam.tree.refit import recount
 from hornbeam.tree.tree import Tree
 from hornbeam.tree.untested import relearn
 
@@ -116,22 +115,12 @@ def kept_nodes(verdict: Verdict) -> np.ndarray:
 
 
 def _grown_and_held(model: Tree, rows: Sample) -> tuple[Sample, Sample | None]:
-    """The rows that the model counts, and the third that `fit` held out of them, if it did."""
-    if _are_counted(model, rows):
-        return rows, None
-    if fold := held_fold(rows, HOLD_OUT_PARTS, model.settings.seed):
-        grown, held = (replace(part.of(rows), given_rows=row_places(rows)[part.rows]) for part in fold)
-        if _are_counted(model, grown):
-            return grown, held
+    if found := find_grown_and_held(model, rows):
+        return found
     raise HornbeamError(
         f"The working needs the {rows_text(model.rows.item(0))} rows that the tree was fitted on, with the same "
         "weights, but these do not give its counts. split_table scores splits on other rows."
     )
-
-
-def _are_counted(model: Tree, rows: Sample) -> bool:
-    has_new_class = model.is_classifier and rows.target.max() == len(model.classes)
-    return not has_new_class and model.knows(slice(None), recount(model, rows))
 
 
 def _own_pruner(model: Tree) -> Pruner | None:
