@@ -161,6 +161,22 @@ def test_merged_siblings_are_one_node_and_the_others_keep_their_subtrees(model):
     assert branches(hb.merge_nodes(ranges, X, y, [2, 3]), 0) == ["age <= 30", "30 < age <= 50", "age > 50"]
 
 
+def test_after_a_merge_what_was_never_seen_takes_the_branch_that_is_now_heaviest():
+    X, y = {"kind": list("aaabbbbccc")}, [0, 0, 1, 1, 1, 1, 0, 0, 0, 1]
+    model, strangers = hb.CARTClassifier(max_depth=0).fit(X, y), {"kind": ["new", None]}
+    tree = hb.split_node(model, X, y, 0, "kind", [["a"], ["b"], ["c"]], regrow=False)
+    assert tree.apply(strangers).tolist() == [2, 2]
+    assert hb.merge_nodes(tree, X, y, [1, 3]).apply(strangers).tolist() == [1, 1]
+    placed = hb.split_node(model, X, y, 0, "kind", [["a", None], ["b"], ["c"]], regrow=False)
+    assert hb.merge_nodes(placed, X, y, [2, 3]).apply(strangers).tolist() == [2, 1]
+
+
+def test_siblings_that_no_row_reaches_can_be_merged(model):
+    tree = hb.split_node(model, X, y, 0, "age", 40, regrow=False)
+    tree, old = hb.split_node(tree, X, y, 1, "debt", [0.3, 0.6], regrow=False), X["age"] > 40
+    assert branches(hb.merge_nodes(tree, X[old], y[old], [3, 4]), 1) == ["debt <= 0.6", "debt > 0.6"]
+
+
 def test_what_was_chosen_outlives_later_steps(model):
     tree = hb.cut_node(hb.split_node(model, X, y, 2, "day", "2020-02-01"), 1)
     later = [

@@ -40,7 +40,7 @@ def _class_bar(palette: Palette, node: int, width: float, top: float) -> str:
     else:
         lengths = tree.shown_values[node] * width
         ranked = np.argsort(-lengths, kind="stable")
-        apart, others = np.split(ranked, [max(1, np.count_nonzero(lengths >= LEAST_SEGMENT))])
+        apart, others = np.split(ranked, [max(1, int((lengths >= LEAST_SEGMENT).sum()))])
         segments = [*((lengths[k], palette.of_class(k, node)) for k in apart), (lengths[others].sum(), GREY)]
     x, marks = -width / 2, []
     for length, colour in segments:

@@ -124,13 +124,12 @@ def ways_of_gaps(tree: Tree, division: Division, rows: Sample) -> tuple[int, int
     return missing, heaviest if is_apart else missing
 
 
-def with_children(tree: Tree, node: int, division: Division, places: np.ndarray) -> Tree:
+def with_children(tree: Tree, node: int, division: Division, places: np.ndarray, missing: int, unlisted: int) -> Tree:
     """With the division in the node's place. Each child moves to its entry in `places`, unless an earlier one has."""
     nodes, splits = tree.nodes.copy(), tree.routes.splits.copy()
     kept, children = np.unique(places, return_index=True)[1], np.array(tree.children(node))
-    unlisted = nodes["unlisted_branch"][node]
-    nodes["n_children"][node], nodes["missing_branch"][node] = len(kept), division.missing
-    nodes["unlisted_branch"][node] = EVERY_BRANCH if unlisted == EVERY_BRANCH else places[unlisted]
+    nodes["n_children"][node] = len(kept)
+    nodes["missing_branch"][node], nodes["unlisted_branch"][node] = missing, unlisted
     splits[node] = division.splits[0]
     splits["first_item"][node] += len(tree.routes.items)
     routes = tree.routes._replace(nodes=nodes, splits=splits, items=np.append(tree.routes.items, division.items))

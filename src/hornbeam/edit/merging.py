@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.edit.division import Division, by_cuts, by_groups, by_presence, division_at
+from hornbeam.data.table import Sample
+from hornbeam.edit.division import Division, by_cuts, by_groups, by_presence, division_at, ways_of_gaps
 from hornbeam.errors import HornbeamError
 from hornbeam.tree.arrays import UNKNOWN
 from hornbeam.tree.reach import node_number
@@ -42,3 +43,11 @@ def merged_division(tree: Tree, parent: int, nodes: list[int]) -> tuple[Division
         )
     branches = np.append(by_value, UNKNOWN)[old.branches_of(len(feature.categories))]
     return by_groups(j, branches, missing), places
+
+
+def ways_after_merge(tree: Tree, parent: int, division: Division, rows: Sample) -> tuple[int, int]:
+    """As `ways_of_gaps`. Gaps that were placed keep their branch, and all else unseen takes the one now heaviest."""
+    old = tree.nodes[parent]
+    is_placed = tree.schema.features[division.feature].has_gaps or old["missing_branch"] != old["unlisted_branch"]
+    is_default = not is_placed and tree.settings.missing != "fractional" and division.missing < division.n_branches
+    return ways_of_gaps(tree, division._replace(missing=UNKNOWN) if is_default else division, rows)

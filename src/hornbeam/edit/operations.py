@@ -21,7 +21,7 @@ from hornbeam.edit.division import (
     with_split,
 )
 from hornbeam.edit.editor import Editor
-from hornbeam.edit.merging import merged_division, siblings
+from hornbeam.edit.merging import merged_division, siblings, ways_after_merge
 from hornbeam.edit.overrides import param_texts, with_params
 from hornbeam.edit.regrowth import own_regrowth, regrown
 from hornbeam.edit.requested_splits import best_division, check_sides, groups_of, requested_division
@@ -106,8 +106,10 @@ def merge_nodes(
     if len(nodes) == len(tree.children(parent)):
         return editor.having(_as_leaf(tree, parent)).finished(edit)
     division, places = merged_division(tree, parent, nodes)
+    ((_, rows),) = rows_at(editor.counted, editor.sample, [parent])
+    ways = ways_after_merge(tree, parent, division, rows)
     as_leaves = compact(tree, np.isin(np.arange(tree.n_nodes), nodes))
-    editor = _with_new_split(editor, with_children(as_leaves, parent, division, places), parent)
+    editor = _with_new_split(editor, with_children(as_leaves, parent, division, places, *ways), parent)
     barred = {(nodes[0], division.feature), *((nodes[0], j) for top, j in tree.steering.barred if top in nodes)}
     editor = editor.steered(barred=tuple(sorted({*editor.tree.steering.barred, *barred})))
     if regrow and not tree.is_leaf[nodes].all():
