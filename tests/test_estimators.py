@@ -107,6 +107,12 @@ def test_boosting_runs_all_its_rounds_over_small_default_trees(limit):
     assert default.estimators_[0].chosen_params_["prune"] is None
 
 
+def test_boosted_regression_trees_are_not_pruned():
+    X, y = make_classification(60, 4, random_state=0)
+    boosted = AdaBoostRegressor(hb.CARTRegressor(max_depth=1), n_estimators=2, random_state=0).fit(X, X[:, 0] + y)
+    assert [tree.chosen_params_ for tree in boosted.estimators_] == [{"prune": None}] * 2
+
+
 def test_weights_that_add_up_to_one_are_pruned_as_any_others():
     rng = np.random.default_rng(0)
     X, noise, shares = rng.normal(size=(80, 2)), rng.integers(2, size=80), rng.dirichlet(np.full(80, 9))

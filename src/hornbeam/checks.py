@@ -8,15 +8,18 @@ from typing import Any
 
 from hornbeam.errors import HornbeamError
 
+# Python's own types come first, since asking an abstract class is slow.
+WHOLE, REAL = (int, Integral), (float, int, Real)
+
 
 def whole_number(name: str, value: Any, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+    if isinstance(value, bool) or not isinstance(value, WHOLE) or int(value) < least:
         raise HornbeamError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
 
 
 def non_negative(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+    if isinstance(value, bool) or not isinstance(value, REAL) or not 0 <= float(value) < math.inf:
         raise HornbeamError(f"{name} must be a finite number of at least 0, not {value!r}.")
     return float(value)
 

@@ -92,7 +92,7 @@ class TreeEstimator(ScikitEstimatorNames, BaseEstimator, AnyLearner):
         if getattr(y, "ndim", 1) == 2 and y.shape[1] == 1:
             warnings.warn("A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 2)
         validation = {"X_val": X_val, "y_val": y_val, "exposure_val": exposure_val}
-        unpruned: dict[str, Any] = {"prune": None} if sample_weight is not None and is_weak_learner(self) else {}
+        unpruned: dict[str, Any] = {"prune": None} if is_weak_learner(self) else {}
         self.tree_ = (replace(self, **unpruned) if unpruned else self).learn(
             X,
             y,

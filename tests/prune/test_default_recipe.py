@@ -194,43 +194,6 @@ def test_bad_settings_are_refused(params, message):
         hb.CARTClassifier(**params).fit(*two_segments())
 
 
-@pytest.mark.parametrize(
-    ("low", "high", "expected"),
-    [
-        (7000, 7111, 7000),
-        (12, 13, 12),
-        (0, 1, 0),
-        (-7, 3, 0),
-        (6990, 7111, 7000),
-        (7001, 7111, 7100),
-        (41, 49, 45),
-        (-13, -12, -13),
-        (12.0, 13.5, 13),
-        (0.3, 0.4, 0.35),
-        (6999.5, 7111, 7050),
-        (1.2e-7, 3.9e-7, 3e-7),
-    ],
-)
-def test_a_round_cut(low, high, expected):
-    tree = hb.CARTClassifier(threshold="round", prune=None).fit([[low], [high]], [0, 1]).tree_
-    assert tree.routes.splits["threshold"][0] == pytest.approx(expected, rel=1e-15, abs=0)
-
-
-def test_a_round_cut_between_whole_values_of_a_column_that_has_others_lies_well_inside_the_gap():
-    tree = hb.CARTClassifier(threshold="round", prune=None).fit([[0.5], [12], [13]], [0, 0, 1]).tree_
-    assert tree.routes.splits["threshold"][0] == 12.5
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_round_cuts_divide_the_rows_as_midpoints_do(seed):
-    rng = np.random.default_rng(seed)
-    X = rng.normal(size=(120, 4)) * 10.0 ** rng.integers(-25, 25, 4)
-    X[:, 0], X[:3, 1] = rng.integers(-50, 50, 120) * 10 ** rng.integers(16), [np.inf, -np.inf, np.nan]
-    y = rng.normal(size=120)
-    leaves = [hb.CARTRegressor(threshold=rule, prune=None).fit(X, y).apply(X) for rule in ("round", "midpoint")]
-    assert leaves[0].tolist() == leaves[1].tolist()
-
-
 def assert_same_choice(tree, other):
     assert_same_tree(tree, other)
     assert tree.settings == other.settings
@@ -253,6 +216,18 @@ def test_folds_that_grow_together_give_what_each_gives_alone(criterion, params, 
     together = model.fit(X, y).tree_
     monkeypatch.setattr(grower, "CELLS_TOGETHER", 0)
     assert_same_choice(together, model.fit(X, y).tree_)
+
+
+@pytest.mark.parametrize("params", [{}, {"monotonic_cst": [1, 0]}, {"weight_kind": "counts"}], ids=str)
+def test_folds_that_grow_together_keep_their_own_exposures_and_counts(params, monkeypatch):
+    rng = np.random.default_rng(0)
+    X, years = rng.integers(3, size=(90, 2)), rng.choice([0.5, 4.0], 90)
+    claims, counts = rng.poisson(years * (1 + X[:, 0]) / 4), rng.integers(1, 4, 90) if "weight_kind" in params else None
+    model = hb.CARTRegressor(criterion="poisson", smoothing=20, prune=hb.CostComplexity(cv=3), **params)
+    together = model.fit(X, claims, counts, exposure=years).tree_
+    monkeypatch.setattr(grower, "CELLS_TOGETHER", 0)
+    assert len(together.path.alpha) > 2
+    assert_same_choice(together, model.fit(X, claims, counts, exposure=years).tree_)
 
 
 @pytest.mark.parametrize("has_validation", [False, True])

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import hornbeam as hb
 from hornbeam.tree.round_values import dates_around, numbers_around, round_dates
 
 
@@ -44,3 +45,40 @@ def test_dates_end_a_year_a_quarter_a_month_and_a_day():
 )
 def test_the_roundest_date_in_a_gap(low, cut, high, is_whole, expected):
     assert round_dates(days(low), days(high), is_whole, days(cut)) == days(expected)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [
+        (7000, 7111, 7000),
+        (12, 13, 12),
+        (0, 1, 0),
+        (-7, 3, 0),
+        (6990, 7111, 7000),
+        (7001, 7111, 7100),
+        (41, 49, 45),
+        (-13, -12, -13),
+        (12.0, 13.5, 13),
+        (0.3, 0.4, 0.35),
+        (6999.5, 7111, 7050),
+        (1.2e-7, 3.9e-7, 3e-7),
+    ],
+)
+def test_a_round_cut(low, high, expected):
+    tree = hb.CARTClassifier(threshold="round", prune=None).fit([[low], [high]], [0, 1]).tree_
+    assert tree.routes.splits["threshold"][0] == pytest.approx(expected, rel=1e-15, abs=0)
+
+
+def test_a_round_cut_between_whole_values_of_a_column_that_has_others_lies_well_inside_the_gap():
+    tree = hb.CARTClassifier(threshold="round", prune=None).fit([[0.5], [12], [13]], [0, 0, 1]).tree_
+    assert tree.routes.splits["threshold"][0] == 12.5
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_round_cuts_divide_the_rows_as_midpoints_do(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(120, 4)) * 10.0 ** rng.integers(-25, 25, 4)
+    X[:, 0], X[:3, 1] = rng.integers(-50, 50, 120) * 10 ** rng.integers(16), [np.inf, -np.inf, np.nan]
+    y = rng.normal(size=120)
+    leaves = [hb.CARTRegressor(threshold=rule, prune=None).fit(X, y).apply(X) for rule in ("round", "midpoint")]
+    assert leaves[0].tolist() == leaves[1].tolist()

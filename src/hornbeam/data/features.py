@@ -141,13 +141,14 @@ def learn_levels(column: Column, dtype: type) -> tuple[tuple[Value, ...], np.nda
     """The values that occur, in their order or else sorted, and each row's index among them."""
     occurs = np.zeros(len(column.levels) + 1, bool)
     occurs[column.values] = True
-    indices = np.flatnonzero(occurs[:-1]).tolist()
+    indices = occurs[:-1].nonzero()[0].tolist()
     present = [column.levels[index] for index in indices]
     if not column.ordered and set(map(type, present)) in ({str}, {int}) and len(set(present)) == len(present):
         # Plain text and whole numbers need no conversion, which matters with thousands of categories.
         indices.sort(key=column.levels.__getitem__)
-        codes = np.zeros(len(column.levels))
-        codes[indices] = np.arange(len(indices))
+        codes = [0] * len(column.levels)
+        for code, index in enumerate(indices):
+            codes[index] = code
         return tuple(map(column.levels.__getitem__, indices)), column.through(codes, dtype)
     values = list(dict.fromkeys(plain(level) for level in present if not is_gap(level)))
     if not column.ordered:

@@ -53,19 +53,20 @@ def row_hashes(sample: Sample) -> np.ndarray:
 
 def in_order_of_appearance(keys: np.ndarray) -> np.ndarray:
     """The keys numbered from 0, in a way that does not depend on how they are spelt."""
-    order = np.argsort(keys)
-    ordered = keys[order]
-    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-    first, is_first = np.minimum.reduceat(order, starts), np.zeros(len(keys), bool)
+    order, is_new, is_first = keys.argsort(), np.ones(len(keys), bool), np.zeros(len(keys), bool)
+    ordered, numbers = keys[order], np.empty(len(keys), np.intp)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    first = np.minimum.reduceat(order, is_new.nonzero()[0])
     is_first[first] = True
-    numbers = np.empty(len(keys), np.intp)
-    numbers[order] = np.repeat(np.cumsum(is_first)[first] - 1, np.diff(starts, append=len(keys)))
+    numbers[order] = (is_first.cumsum()[first] - 1)[is_new.cumsum() - 1]
     return numbers
 
 
 def first_rows(numbers: np.ndarray) -> np.ndarray:
     """Where each number first stands, if they are in order of appearance."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
+    highest, is_new = np.maximum.accumulate(numbers), np.ones(len(numbers), bool)
+    is_new[1:] = highest[1:] != highest[:-1]
+    return is_new.nonzero()[0]
 
 
 def are_cases(sample: Sample, cells: np.ndarray | None) -> bool:

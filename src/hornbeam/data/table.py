@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ NO_WEIGHTS = np.empty(0)
 # A category that training never saw. As a NaN it decides no test, and routing alone tells it from a gap, by its sign.
 UNSEEN = math.copysign(math.nan, -1.0)
 NO_GROUP = -1
+FEW_PLACES = 200  # for which the plainest call is the quickest
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Table:
 
     def cells(self, rows: np.ndarray, features: np.ndarray) -> np.ndarray:
         if isinstance(self.columns, np.ndarray):
-            if not self.columns.flags.forc:
+            if len(rows) <= FEW_PLACES or not self.columns.flags.forc:
                 return self.columns[features, rows].astype(np.float64, copy=False)
             # One index is several times as quick as two, since the waits for memory overlap.
             per_feature, per_row = (stride // self.columns.itemsize for stride in self.columns.strides)
@@ -147,11 +149,11 @@ def frozen_view(array: np.ndarray) -> np.ndarray:
 
 def group_by(keys: np.ndarray) -> list[tuple[int, np.ndarray]]:
     """Each distinct key with the places that hold it."""
-    is_short = len(keys) > 0 and 0 <= keys.min() <= keys.max() < 2**16  # which NumPy sorts by radix
-    order = np.argsort(keys.astype(np.uint16) if is_short else keys, kind="stable")
+    is_short = len(keys) > FEW_PLACES and 0 <= keys.min() <= keys.max() < 2**16  # which NumPy sorts by radix
+    order = (keys.astype(np.uint16) if is_short else keys).argsort(kind="stable")
     keys = keys[order]
-    starts = np.flatnonzero(np.append(len(keys) > 0, keys[1:] != keys[:-1]))
-    return list(zip(keys[starts].tolist(), np.split(order, starts[1:]), strict=False))
+    starts = [0, *((keys[1:] != keys[:-1]).nonzero()[0] + 1).tolist(), len(keys)] if len(keys) else []
+    return [(keys.item(start), order[start:stop]) for start, stop in pairwise(starts)]
 
 
 def group_rows(groups: np.ndarray, n_groups: int) -> tuple[np.ndarray, np.ndarray]:

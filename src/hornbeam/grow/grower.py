@@ -29,7 +29,7 @@ from hornbeam.tree.thresholds import place_thresholds
 from hornbeam.tree.tree import Tree
 
 UNCOMPILED_SECONDS_A_CELL = 2.5e-6  # on each level
-CELLS_TOGETHER = 1 << 19  # in the folds whose trees grow at once
+CELLS_TOGETHER = 1 << 20  # in the folds whose trees grow at once
 
 
 class Context(NamedTuple):
@@ -143,9 +143,9 @@ class Grower:
         else:
             entries = table.entries_of([own for own, _ in runs], team)
         allowed = np.ones((len(nodes), len(entries)), bool)
-        for line, node in zip(allowed, nodes, strict=True):
+        for index, node in enumerate(nodes):
             if node.context.features is not None:
-                line[:] = np.isin(np.arange(len(line)), list(node.context.features))
+                allowed[index] = np.isin(np.arange(len(entries)), list(node.context.features))
         start = Start([len(own) for own, _ in runs], [node.origin for node in nodes], allowed, rows, weights, entries)
         best_splits = self._best_splits(self.settings.max_leaf_nodes if max_leaves is None else max_leaves, len(nodes))
         return table.growth(start, self._parameters(total_weight or _weight_of(rows, weights)), best_splits)

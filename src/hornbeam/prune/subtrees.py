@@ -139,7 +139,7 @@ class Subtrees:
     def _held_out_loss(self, kind: str) -> Loss:
         tree = self.tree
         loss = self._training_loss._replace(kind=kind, unit=tree.objective.loss_unit(tree.impurity.item(0)))
-        if kind != "combined":
+        if kind != "combined" or tree.is_classifier:
             return loss
         few_rows = max(OUTLIER_SHARE * tree.weight[0], 2 * tree.settings.min_samples_leaf)
         return loss._replace(bounds=tree.objective.outlier_bounds(tree.summary.take(tree.is_leaf), few_rows))

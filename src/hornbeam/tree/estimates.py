@@ -15,29 +15,27 @@ def estimate(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each node's impurity per row, and its values."""
     mass = objective.mass(summary.weight, summary.stats)
-    values = _smoothed(objective, nodes, summary, smoothing or 0.0)
+    values = node_values(objective, nodes, summary, smoothing)
     return objective.unscaled(summary.impurity / np.where(mass > 0, mass, 1.0)), values
 
 
-def smoothed_values(objective: Objective, nodes: np.ndarray, summary: Summary, amounts: list[float]) -> np.ndarray:
-    """For each amount, every node's values as if it also held that many rows at its parent's.
+def node_values(objective: Objective, nodes: np.ndarray, summary: Summary, smoothing: float | None) -> np.ndarray:
+    """As if each node also held so many rows at its parent's values. One whose own rows tell nothing follows those."""
+    values = objective.best_values(summary.weight, summary.stats)
+    if smoothing or np.count_nonzero(np.isnan(values[:, 0])):
+        # In place, and no view, which a tree would copy: with many classes the values are half its memory.
+        _smooth(frozen_view(nodes), values, _pulls(objective, nodes, summary, [smoothing or 0.0]), values[None])
+    return values
 
-    A node whose own rows tell nothing follows its parent.
-    """
+
+def smoothed_values(objective: Objective, nodes: np.ndarray, summary: Summary, amounts: list[float]) -> np.ndarray:
+    """The `node_values` at each amount of smoothing."""
     if len(amounts) == 1:
-        return _smoothed(objective, nodes, summary, amounts[0])[None]
+        return node_values(objective, nodes, summary, amounts[0])[None]
     best = objective.best_values(summary.weight, summary.stats)
     found = np.empty((len(amounts), *best.shape))
     _smooth(frozen_view(nodes), best, _pulls(objective, nodes, summary, amounts), found)
     return found
-
-
-def _smoothed(objective: Objective, nodes: np.ndarray, summary: Summary, amount: float) -> np.ndarray:
-    """In place, and no view, which a tree would copy: with many classes the values are half its memory."""
-    values = objective.best_values(summary.weight, summary.stats)
-    if amount or np.isnan(values[:, 0]).any():
-        _smooth(frozen_view(nodes), values, _pulls(objective, nodes, summary, [amount]), values[None])
-    return values
 
 
 def leaning_of(objective: Classes, nodes: np.ndarray, summary: Summary, amounts: list[float]) -> Leaning:

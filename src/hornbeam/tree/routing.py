@@ -202,7 +202,7 @@ def _descend_in_blocks(
             at[lane] = 0
         moved = 1
         while moved:
-            moved = 0
+            moved = undecided = 0  # which has a bit for each lane
             for lane in range(ROW_BLOCK):
                 node, row = at[lane], min(np.uint64(start + first + lane), last)
                 cut = cuts[node]
@@ -213,12 +213,26 @@ def _descend_in_blocks(
                     branch = _looked_up(lookups[node], branches, np.float64(value))
                     child, is_undecided = np.uint32(child + max(branch, 0)), is_undecided | (branch < 0)
                 if is_undecided:
-                    child = np.uint32(_next_node(routes, int(np.int64(node)), X, int(np.int64(row))))
+                    child, undecided = node, undecided | 1 << lane
                 moved |= int(np.int64(child ^ node))
                 at[lane] = child
+            if undecided:  # a call in the loop above would cost it its registers
+                moved |= _follow_rule(routes, X, start + first, stop, undecided, at)
         for lane in range(ROW_BLOCK):
             n_stopped += int(cuts[at[lane]]["first_child"] != at[lane])
     return n_stopped > 0
+
+
+@jitable
+def _follow_rule(routes: Routes, X: np.ndarray, first_row: int, stop: int, lanes: int, at: np.ndarray) -> int:
+    """Take the rows in these `lanes` one step on. Returns 0 if none moves."""
+    moved = 0
+    for lane in range(ROW_BLOCK):
+        if lanes >> lane & 1:
+            node = int(np.int64(at[lane]))
+            at[lane] = child = _next_node(routes, node, X, min(first_row + lane, stop - 1))
+            moved |= int(child) ^ node
+    return moved
 
 
 @inlined

@@ -23,7 +23,7 @@ from hornbeam.runtime.dask_bridge import is_dask, on_dask
 from hornbeam.runtime.threads import ALONE, Team, count_threads
 from hornbeam.tree.arrays import ROUTE_TYPES, Routes, depths_of, read_only, tested_features, tested_for_presence
 from hornbeam.tree.decision import Decision
-from hornbeam.tree.estimates import estimate, smoothed_values
+from hornbeam.tree.estimates import estimate, node_values
 from hornbeam.tree.monotonic import constrained
 from hornbeam.tree.predictor import ROWS_FOR_THREADS, FromMix, Predictor
 from hornbeam.tree.routing import item_range, visits
@@ -218,9 +218,8 @@ class Tree(ScikitTreeNames):
         """Whether a monotonic constraint has moved some node's prediction."""
         if not self.settings.monotonic:
             return False
-        return not np.array_equal(
-            estimate(self.objective, self.nodes, self.summary, self.settings.smoothing)[1], self.values
-        )
+        free = node_values(self.objective, self.nodes, self.summary, self.settings.smoothing)
+        return not np.array_equal(free, self.values)
 
     @cached_property
     def has_sampling_weights(self) -> bool:
@@ -299,7 +298,7 @@ class Tree(ScikitTreeNames):
         return self if self.event == before.event else self.deciding(structs.replace(self.decision, event=before.event))
 
     def smoothed(self, smoothing: float) -> "Tree":
-        (values,) = smoothed_values(self.objective, self.nodes, self.summary, [smoothing])
+        values = node_values(self.objective, self.nodes, self.summary, smoothing)
         settings = structs.replace(self.settings, smoothing=smoothing)
         return replace(self, settings=settings, values=constrained(settings, self.routes, values))
 

@@ -1,6 +1,7 @@
 """Comparing each node as a leaf, as its subtree, and as its largest branch given all its rows."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -79,9 +80,9 @@ def _try_with_spread(
     """
     stack, runs, whole = state.stacks[TRIAL], state.runs[TRIAL], state.runs[REAL, place]
     errors, steps = 0.0, whole["stop"] - whole["start"]
-    if whole["top"] + steps > len(state.rows):
+    if state.runs[REAL, largest]["top"] + steps >= len(state.rows):
         return 0.0, NO_ROOM
-    _gather_moving(routes, X, place, largest, state)
+    _gather_moving(routes, place, largest, state)
     stack[0] = 0
     _push(stack, largest)
     while stack[0] and errors <= limit:
@@ -104,15 +105,25 @@ def _try_with_spread(
 
 
 @inlined
-def _gather_moving(routes: Routes, X: np.ndarray, place: int, largest: int, state: State) -> None:
-    """Start the trial's run with all of the node's rows but those that are whole and in the largest branch already."""
-    node, whole, run = state.stand_ins[place], state.runs[REAL, place], state.runs[TRIAL, largest]
-    own, stop = largest - routes.nodes[node]["first_child"], whole["top"]
-    for at in range(whole["start"], whole["stop"]):
-        row = state.rows[at]
-        state.rows[stop], state.weights[stop] = row, state.weights[at]
-        stop += int(state.may_spread[row] or node_branch(routes, node, X, row) != own)
-    run["start"], run["stop"], run["top"] = whole["top"], stop, stop
+def _gather_moving(routes: Routes, place: int, largest: int, state: State) -> None:
+    """Start the trial's run with the node's rows that may be spread, and the other branches' whole rows."""
+    node, runs = routes.nodes[state.stand_ins[place]], state.runs[REAL]
+    stop = _keep_rows(runs[place], True, runs[largest]["top"], state)
+    for child in range(node["first_child"], node["first_child"] + node["n_children"]):
+        if child != largest:
+            stop = _keep_rows(runs[child], False, stop, state)
+    run = state.runs[TRIAL, largest]
+    run["start"], run["stop"], run["top"] = runs[largest]["top"], stop, stop
+
+
+@inlined
+def _keep_rows(run: Any, may_spread: bool, stop: int, state: State) -> int:
+    """Copy a run's rows of one kind to the arena, from `stop` on. Returns where they stop."""
+    rows, weights = state.rows[run["start"] : run["stop"]], state.weights[run["start"] : run["stop"]]
+    for i in range(len(rows)):
+        state.rows[np.uint64(stop)], state.weights[np.uint64(stop)] = rows[i], weights[i]
+        stop += int(state.may_spread[rows[i]] == may_spread)
+    return stop
 
 
 @inlined
