@@ -55,5 +55,9 @@ def test_a_report_checks_a_later_sheet():
     assert "loans.xlsx!2025" in page and auc in page
 
 
+def test_an_empty_name_is_not_taken_for_the_main_file():
+    assert "is empty" in refusal("report", "model.json", "loans.xlsx", "--check", "")
+
+
 def test_standard_input_holds_one_table():
     assert "Only one of the two tables" in refusal("fit", "-", "-t", "outcome", "--validation-sheet", "2025")

@@ -47,7 +47,7 @@ def report(
     note_written(output)
 
 
-def _checks(main: LabelledFile, files: Sequence[str], sheets: Sequence[str]) -> dict[str, LabelledFile]:
+def _checks(main: LabelledFile, files: Sequence[str], sheets: Sequence[str | None]) -> dict[str, LabelledFile]:
     """Each of the sheets in each of the files, by name."""
     checks = {}
     for (name, path), sheet in product(list(map(_named, files)) or [(None, None)], sheets or [None]):

@@ -55,7 +55,7 @@ class Subcommand(click.Command):
                 f"Did not expect {ctx.args[0]!r}. Put quotes around a name with spaces, commas between the items of a "
                 f"list, and its option before each value, as in:\n  {self.examples[0]}"
             )
-        values = {
+        values: dict[str, Any] = {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in ctx.params.items()
             if ctx.get_parameter_source(name) is ParameterSource.COMMANDLINE

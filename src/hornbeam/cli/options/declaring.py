@@ -42,11 +42,11 @@ class Option:
     section: Section = Section.MAIN
     _: KW_ONLY
     names: tuple[str, ...] = ()  # by default, the parameter's own with hyphens
-    min: float | None = None
-    max: float | None = None
+    min: int | None = None
+    max: Any = None  # of the parameter's own type
 
 
-class LenientChoice(click.Choice):  # type: ignore[type-arg]
+class LenientChoice(click.Choice):
     """Takes CART for cart, and C4.5 for c45."""
 
     def normalize_choice(self, choice: Any, ctx: click.Context | None) -> str:

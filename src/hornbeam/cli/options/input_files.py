@@ -76,8 +76,10 @@ class ValidationOptions:
 
 def second_table(main: LabelledFile, path: str | None, sheet: str | None) -> LabelledFile | None:
     """Another file, or another sheet of the main one, to be read in the same way. It never inherits the sheet."""
-    if not (path or sheet):
+    if path is None and sheet is None:
         return None
+    if "" in (path, sheet):  # as from a shell variable that is not set
+        raise HornbeamError("The name of a file or a sheet is empty.")
     if (path or main.path) == main.path == "-":
         raise HornbeamError("Only one of the two tables can come from standard input.")
     return replace(main, path=path or main.path, options=replace(main.options, sheet=sheet))
