@@ -121,6 +121,11 @@ def test_weights_that_add_up_to_one_are_pruned_as_any_others():
     assert_same_tree(normalised.tree_, scaled.tree_)
 
 
+def test_scikit_learns_name_for_categories_leads_to_ours():
+    with pytest.raises(hb.HornbeamError, match="Here it is categorical="):
+        hb.CARTRegressor(categorical_features=[0])
+
+
 def test_check_input_is_taken_and_is_no_metadata():
     model = hb.CARTClassifier().fit([[0], [1]], [0, 1], None, False)
     for name in ("predict", "predict_proba", "apply", "decision_path"):

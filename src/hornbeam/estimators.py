@@ -56,10 +56,15 @@ class TreeEstimator(ScikitEstimatorNames, BaseEstimator, AnyLearner):
     def _check_names(cls, params: dict[str, Any]) -> None:
         for name in params:
             if name.partition("__")[0] not in cls.__dataclass_fields__:
-                known = [field.name for field in fields(cls)]
-                is_carts = name in CARTClassifier.__dataclass_fields__ and "oblique" not in known
-                hint = " Only CART takes it." if is_carts else suggestion(name, known)
-                raise UnknownParameterError(f"Invalid parameter {name!r} for {cls.__name__}.{hint}")
+                raise UnknownParameterError(f"Invalid parameter {name!r} for {cls.__name__}.{cls._hint_for(name)}")
+
+    @classmethod
+    def _hint_for(cls, name: str) -> str:
+        known = [field.name for field in fields(cls)]
+        if name == "categorical_features":
+            return " Here it is categorical=, and columns of text or categories need no naming."
+        is_carts = name in CARTClassifier.__dataclass_fields__ and "oblique" not in known
+        return " Only CART takes it." if is_carts else suggestion(name, known)
 
     @classmethod
     @functools.cache

@@ -80,11 +80,10 @@ def depths_of(nodes: np.ndarray) -> np.ndarray:
 
 def tested_features(routes: Routes) -> frozenset[int]:
     """Those that any split or surrogate reads."""
-    splits, kinds = routes.splits, routes.splits["kind"]
-    features = [splits["feature"][kinds != LEAF], routes.surrogates["feature"]]
-    if len(routes.items):
-        spans = zip(splits["first_item"][kinds == LINEAR], splits["n_items"][kinds == LINEAR], strict=True)
-        features += [routes.items["key"][first : first + count] for first, count in spans]
+    features = [routes.splits["feature"][routes.splits["kind"] != LEAF], routes.surrogates["feature"]]
+    for splits in (routes.splits, routes.surrogates) if len(routes.items) else ():
+        linear = splits[splits["kind"] == LINEAR]
+        features += [routes.items["key"][first : first + count] for first, count in linear[["first_item", "n_items"]]]
     return frozenset(np.bincount(np.concatenate(features)).nonzero()[0].tolist())
 
 

@@ -15,7 +15,7 @@ from hornbeam.tree.refit import route_run
 from hornbeam.tree.sharing import lay_out, share_out
 
 NO_ROOM = -1
-REAL, TRIAL = np.int64(0), np.int64(1)  # the lines of `runs` and `stacks`
+REAL, TRIAL = np.int64(0), np.int64(1)  # the lines of `runs` and `stacks`. Each plain int would be compiled apart
 
 # `weight` is of the rows that the parent's split decides; the arena is free from `top` on.
 RUN = np.dtype([("start", "i8"), ("stop", "i8"), ("top", "i8"), ("weight", "f8")])
@@ -55,7 +55,7 @@ class State(NamedTuple):
 
 
 @jitable
-def divide_run(routes: Routes, X: np.ndarray, node: int, place: int, line: int, state: State) -> int:
+def divide_run(routes: Routes, X: np.ndarray, node: int, place: int, line: np.int64, state: State) -> int:
     """Give each of the node's children its run. Returns NO_ROOM, with the node's own run untouched, or 0."""
     runs = state.runs[line]
     run, first = runs[place], routes.nodes[node]["first_child"]
