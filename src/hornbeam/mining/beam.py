@@ -70,8 +70,12 @@ class Beam:
             best = nlargest(N_SWAPPING, scores, scores.__getitem__)
             self._extend((part for rule in best for part in _parts(rule, most)), scores)
         for found in sorted(scores, key=scores.__getitem__, reverse=True):
-            for rule in reversed(list(self._widenings(found))):
-                yield [self._conditions[place] for place in sorted(rule)]
+            yield from self.widened([self._conditions[place] for place in found])
+
+    def widened(self, rule: list[Condition]) -> Iterator[list[Condition]]:
+        """Its widest form first, and last the rule as it is."""
+        for places in reversed(list(self._widenings(Places(map(self._conditions.index, rule))))):
+            yield [self._conditions[place] for place in sorted(places)]
 
     def set_aside(self, rule: list[Condition]) -> None:
         """Later rules get no credit for its rows."""

@@ -1,9 +1,11 @@
 """Finding rules one after another, each among the rows that the earlier ones leave."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from hornbeam.data.folds import Part
 from hornbeam.data.table import Sample
@@ -47,32 +49,39 @@ def cover(sample: Sample, split: RowSplit, limits: RuleLimits, seed: int) -> Cov
     if not (costs := candidate_conditions(trees.tests(), searched)):
         return Cover([], [], NO_RISK)
     check = ScoreTest(sample, split.validation, trees.log_odds(sample.table.take(split.validation.rows)))
-    beam, is_left = Beam(searched, trees.risk, costs, limits), np.ones(len(sample), bool)
-    whole, search, validation = (Coverage(sample, part) for part in (None, split.search, split.validation))
+    fitted, is_left = _thinned(sample, split.fit, rng), np.ones(len(sample), bool)
+    beam = Beam(searched, trees.risk, costs, limits)
+    widener = Beam(fitted, expit(trees.log_odds(fitted.table)), costs, limits)  # more rows place a rule's edges better
+    whole, fit, _, search, validation = (Coverage(sample, part) for part in (None, *split))
+
+    def small_enough(rules: Iterable[list[Condition]]) -> Iterator[Segment]:
+        segments = (Segment(rule, rows_meeting(rule, sample)) for rule in rules)
+        return (each for each in segments if whole.share(each.mask) <= limits.max_share)
+
     kept: list[Segment] = []
     dropped: list[Segment] = []
     while len(kept) < limits.max_rules:
         if not check.finds_risk(is_left):
             return Cover(kept, dropped, NO_RISK_LEFT if kept else NO_RISK)
-        segments = (Segment(rule, rows_meeting(rule, sample)) for rule in beam.best_rules())
-        best = next((each for each in segments if whole.share(each.mask) <= limits.max_share), None)
-        if best is None:
+        if (best := next(small_enough(beam.best_rules()), None)) is None:
             return Cover(kept, dropped, NONE_PASSES if dropped else NONE_FITS)
-        beam.set_aside(best.conditions)  # even if it is dropped, or its near copies would be tried until one passed
         if keeps_lift(search.lift(best.mask & is_left), validation.lift(best.mask & is_left)):
-            kept = _joined(kept, best, search, is_left)
+            best = next(small_enough(widener.widened(best.conditions)))
+            kept = _joined(kept, best, fit, is_left)
             is_left &= ~best.mask
+            widener.set_aside(best.conditions)
         else:
             dropped.append(best)
             if len(dropped) == MOST_DROPPED:
                 return Cover(kept, dropped, NONE_PASSES)
+        beam.set_aside(best.conditions)  # even if it is dropped, or its near copies would be tried until one passed
     return Cover(kept, dropped, "")
 
 
-def _joined(kept: list[Segment], new: Segment, search: Coverage, is_left: np.ndarray) -> list[Segment]:
+def _joined(kept: list[Segment], new: Segment, fit: Coverage, is_left: np.ndarray) -> list[Segment]:
     """The new rule comes last, or replaces one that it contains, unless that is clearly riskier than the rest."""
     for place, old in enumerate(kept):
-        if new.mask[old.mask].all() and not search.is_riskier(old.mask, new.mask & is_left):
+        if new.mask[old.mask].all() and not fit.is_riskier(old.mask, new.mask & is_left):
             return [*kept[:place], new, *kept[place + 1 :]]
     return [*kept, new]
 
