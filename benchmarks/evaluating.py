@@ -1,4 +1,7 @@
-"""Time `evaluate`, with all its tables, against `predict_proba` followed by scikit-learn's metrics."""
+"""Time `evaluate`, with all its tables, against `predict_proba` followed by scikit-learn's metrics.
+
+`drift` is timed with as many reference rows, and `report` with a check of as many rows, up to the page's bytes.
+"""
 
 import argparse
 import statistics
@@ -53,6 +56,12 @@ def with_scikit_learn(model: Any, X: Any, y: np.ndarray) -> dict[str, float]:
     }
 
 
+def warm_up() -> None:
+    """Loads the libraries of a report."""
+    X, y = hb.datasets.load("penguins")
+    hb.report(hb.CARTClassifier(prune=None, max_depth=2).fit(X, y), X, y, checks={"check": (X, y)}).content(".html")
+
+
 def measure(name: str, rows: int, leaves: int) -> None:
     make, parameters = TABLES[name]
     table = make(rows)
@@ -63,10 +72,10 @@ def measure(name: str, rows: int, leaves: int) -> None:
     np.testing.assert_allclose([ours[score] for score in theirs], list(theirs.values()), rtol=1e-6)
     times = [[timed(job)[0] for job in (*jobs, partial(model.predict_proba, table.X))] for _ in range(REPEATS)]
     own, peer, routing = map(statistics.median, zip(*times, strict=True))
-    print(
-        markdown.row([name, model.get_n_leaves(), *map(markdown.duration, (own, peer, routing)), f"{peer / own:.1f}×"]),
-        flush=True,
-    )
+    drift, _ = timed(lambda: hb.drift(model, table.X, table.X).leaves)
+    report, _ = timed(lambda: hb.report(model, table.X, table.y, checks={"check": (table.X, table.y)}).content(".html"))
+    cells = [f"{peer / own:.1f}×", *map(markdown.duration, (own, peer, routing, drift, report))]
+    print(markdown.row([name, model.get_n_leaves(), *cells]), flush=True)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -75,9 +84,9 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--leaves", type=int, default=32)
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     options = parser.parse_args(arguments)
-    print(
-        markdown.table(["Table", "Leaves", "evaluate", "predict_proba and metrics", "predict_proba alone", "Speed-up"])
-    )
+    timings = ["evaluate", "predict_proba and metrics", "predict_proba alone", "drift", "report"]
+    print(markdown.table(["Table", "Leaves", "Speed-up", *timings]))
+    warm_up()
     for name in options.tables:
         measure(name, options.rows, options.leaves)
 

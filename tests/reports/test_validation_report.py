@@ -140,6 +140,16 @@ def test_the_command_names_the_files_and_what_was_left_out(model):
     assert "same name" in refusal("report", "model.json", "loans.csv", *["--check", "a=loans.csv"] * 2)
 
 
+def test_each_sheet_of_one_workbook_is_named(model):
+    with pd.ExcelWriter("loans.xlsx") as book:
+        for name, (rows, target) in {"old": FIRST, "new": LATER}.items():
+            rows.assign(y=target).to_excel(book, sheet_name=name, index=False)
+    hb.save(model, "model.json")
+    run("report", "model.json", "loans.xlsx", "--sheet", "old", "--check-sheet", "new")
+    sheet = openpyxl.load_workbook("report.xlsx")["Data"]
+    assert (facts(sheet, "Sheet"), facts(sheet, "Rows used")) == (["old", "new"], ["120", "80"])
+
+
 @pytest.mark.parametrize(
     "text", ["=1+1", "+1", "-1+1", "@SUM(A1)", "<r>x</r>", "a!A1", "<script>x()</script>", "http://a"]
 )

@@ -31,6 +31,7 @@ class Provenance:
     columns: list[str]  # the table's
     file_name: str = ""
     files: list[Path] = field(default_factory=list)
+    sheet: str | int | None = None  # if one was asked for
 
     @classmethod
     def of(cls, tree: Tree, given: Any) -> "Provenance":
@@ -52,17 +53,13 @@ class Provenance:
             rows = usable_table(whole, tree.settings.criterion)
         paths = [] if file.path == "-" else [piece.path for piece in files_of(file.path)]
         name = "" if file.path == "-" else Path(fspath(file.path)).name
-        return cls(
-            rows,
-            len(whole.rows.y),
-            [*whole.columns, *file.options.ignore] if tree.schema.named else [],
-            name,
-            list(filter(Path.is_file, paths)),
-        )
+        columns = [*whole.columns, *file.options.ignore] if tree.schema.named else []
+        return cls(rows, len(whole.rows.y), columns, name, list(filter(Path.is_file, paths)), file.options.sheet)
 
     def facts(self, title: str, tree: Tree, sample: Sample) -> Facts:
         rows = self.rows
         pairs: list[tuple[str, str | int]] = [(tr("File"), printable(self.file_name))] * bool(self.file_name)
+        pairs += [(tr("Sheet"), printable(self.sheet))] * (self.sheet is not None)
         pairs += [(tr("Rows used"), len(sample))]
         n_left_out = self.n_given - len(sample)
         left_out = tr("{count:,}, for having no target or no weight", count=n_left_out) if n_left_out else tr("none")
