@@ -135,6 +135,7 @@ def test_only_categories_that_can_arrive_are_listed():
 def test_class_weights_leave_counts_true():
     tree = CARTClassification(class_weight="balanced").learn([[1], [2], [3], [4]], [0, 0, 0, 1])
     assert texts(cards(hb.draw(tree))[0], "detail") == ["class 1: 50% weighted", "1 of 4 rows"]
+    assert "50% weighted (all rows)" in hb.draw(tree).to_svg()
     tree = CARTClassification(class_weight="balanced").learn([[1], [2], [3], [4]], [0, 0, 1, 2])
     assert texts(cards(hb.draw(tree))[0], "detail") == ["0: 33% weighted", "0: 2 rows", "1: 1 row", "2: 1 row"]
 

@@ -90,7 +90,10 @@ def colour_key(renderer: CardRenderer) -> list[tuple[str, str]]:
 def _key_text(tree: Tree, value: float) -> str:
     if tree.event is None:
         return value_text(tree, value)
-    return tr("{event}: {rate}", event=event_name(tree), rate=share_text(value))
+    is_weighted = tree.settings.class_weight or tree.has_sampling_weights
+    return tr(
+        "{event}: {rate} weighted" if is_weighted else "{event}: {rate}", event=event_name(tree), rate=share_text(value)
+    )
 
 
 def folding_note(folding: Folding, shown: Shown) -> str:
