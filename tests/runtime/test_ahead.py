@@ -32,7 +32,7 @@ def test_the_rehearsals_cover_a_larger_table_of_another_shape():
     X, y = table.drop("repaid"), table["repaid"]
     with jit.noting() as needed:
         hb.CARTClassifier(max_depth=2, prune=None).fit(X, y).predict_proba(X)
-    assert {each.kernel for each in set(needed).difference(ahead.variants_of(ahead.JOBS[0]))} == set()
+    assert {each.kernel for each in set(needed).difference(ahead.variants_of(ahead.COMMON_JOBS[0]))} == set()
     assert needed
 
 

@@ -209,6 +209,7 @@ def _begin_wait(variant: Variant) -> None:
     if mode != "always" and (not is_worker or cache.is_first("note", SECONDS_FOR_A_CLAIM)):
         progress.note_compiling()
     if mode == "auto" and background.order(variant, wants_sequel=True):
+        background.note_waiting()
         background.keep_going()
 
 

@@ -24,24 +24,24 @@ class Rehearsal(NamedTuple):
     is_read: bool = False  # whether the calls that commonly follow a fit are rehearsed, in place of the fit
 
 
+# In the order in which they are compiled after a first wait. A second process takes the rarer jobs.
 COMMON_JOBS = (
     Rehearsal("CARTClassifier", {}),
+    Rehearsal("CARTClassifier", {}, is_read=True),
     Rehearsal("CARTRegressor", {}),
     Rehearsal("C45Classifier", {}),
+    Rehearsal("CARTRegressor", {}, is_read=True),
     Rehearsal("CARTClassifier", {}, is_large=True),
     Rehearsal("CARTRegressor", {}, is_large=True),
 )
-AFTER_A_FIT = (Rehearsal("CARTClassifier", {}, is_read=True), Rehearsal("CARTRegressor", {}, is_read=True))
-JOBS = (
-    *COMMON_JOBS,
-    *AFTER_A_FIT,
+RARER_JOBS = (
     Rehearsal("CHAIDClassifier", {}),
-    Rehearsal("CHAIDRegressor", {}),
     *(Rehearsal("CARTRegressor", {"criterion": criterion}) for criterion in ("poisson", "gamma", "absolute_error")),
-    *(Rehearsal("CARTRegressor", {"criterion": criterion}, is_large=True) for criterion in ("poisson", "gamma")),
+    Rehearsal("CHAIDRegressor", {}),
     Rehearsal("ID3Classifier", {}),
     Rehearsal("CARTClassifier", {"criterion": "entropy", "missing": "surrogate"}, is_weighted=True),
     Rehearsal("CARTClassifier", {"missing": "surrogate", "max_leaf_nodes": 3}, is_weighted=True),
+    *(Rehearsal("CARTRegressor", {"criterion": criterion}, is_large=True) for criterion in ("poisson", "gamma")),
     Rehearsal("CARTClassifier", {}, is_weighted=True, is_large=True),
     Rehearsal("CARTRegressor", {}, is_weighted=True, is_large=True),
 )
@@ -51,7 +51,7 @@ def compile_kernels() -> Path:
     """Compile what common jobs need, so that they never wait, and return the folder that holds it."""
     if jit.is_disabled:
         raise HornbeamError("Nothing can be compiled while NUMBA_DISABLE_JIT is set.")
-    variants = list(dict.fromkeys(variant for job in JOBS for variant in variants_of(job)))
+    variants = list(dict.fromkeys(variant for job in COMMON_JOBS + RARER_JOBS for variant in variants_of(job)))
     cache.prepare()
     missing = [variant for variant in variants if not is_kept(variant)]
     if missing and jit.mode != "foreground":
@@ -78,9 +78,8 @@ def variants_of(job: Rehearsal) -> list[Variant]:
     weights = rng.random(ROWS) + 0.5 if job.is_weighted else None
     with jit.noting(LARGE_SCALE) as binned:
         if job.is_large:
-            type(model)(max_depth=2, n_jobs=1, prune=None, min_samples_split=5, **job.parameters).fit(
-                X, y, sample_weight=weights
-            )
+            shallow = type(model)(max_depth=2, n_jobs=1, prune=None, min_samples_split=5, **job.parameters)
+            shallow.fit(X, y, sample_weight=weights)
     with jit.noting() as variants:
         model.fit(X, y, sample_weight=weights).predict(X)
     return _variants_after(model, X, y) if job.is_read else list(dict.fromkeys(binned + variants))

@@ -3,13 +3,15 @@
 An order is a file in the cache, so every process that shares the cache shares that one too.
 """
 
+import atexit
+import functools
 import os
 import pickle
 import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from hornbeam.runtime.jit import cache
 from hornbeam.runtime.jit.variants import Variant
 
 LOCK = "background"
+WAITED_LOCK = "waited"
 SECONDS_TO_START = 3.0  # and take the lock
 
 _has_failed = False
@@ -39,6 +42,19 @@ def take_order() -> bytes | None:
     return None
 
 
+@functools.cache
+def note_waiting() -> None:
+    """Hold a lock until this process ends, to show that later calls may yet come from it."""
+    atexit.register((held := ExitStack()).close)
+    held.enter_context(cache.claim(WAITED_LOCK, 0.1))
+
+
+def may_be_called() -> bool:
+    """Whether another process that has waited for the compiler is still running."""
+    with cache.claim(WAITED_LOCK) as is_free:
+        return is_free is False
+
+
 def keep_going() -> bool:
     """Start the process if orders are waiting for it. False if it is not at work, and will not be."""
     with cache.claim(LOCK) as is_free:
@@ -48,11 +64,11 @@ def keep_going() -> bool:
     if _has_failed or not cache.names("*.order"):
         return False
     if cache.is_first("start", SECONDS_TO_START):
-        threading.Thread(target=_reap, args=(_start(),), daemon=True).start()
+        threading.Thread(target=_reap, args=(start("orders"),), daemon=True).start()
     return True
 
 
-def _start() -> subprocess.Popen[bytes] | None:
+def start(duty: str) -> subprocess.Popen[bytes] | None:
     # In a frozen or embedded program, the executable is that program.
     if getattr(sys, "frozen", False) or not Path(sys.executable or "").name.lower().startswith("python"):
         return None
@@ -67,7 +83,7 @@ def _start() -> subprocess.Popen[bytes] | None:
     }
     with suppress(OSError):
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "hornbeam.runtime.jit.order_taker", cache.folder().name],
+            [sys.executable, "-P", "-m", "hornbeam.runtime.jit.order_taker", cache.folder().name, duty],
             env=os.environ | settings,
             cwd=cache.folder().anchor,  # so as to keep no folder from being removed
             stdin=subprocess.DEVNULL,
