@@ -17,7 +17,7 @@ import hornbeam as hb
 from benchmarks import markdown
 from benchmarks.data import continuous
 from benchmarks.timing import peak_memory, timed
-from hornbeam.fit.on_dask.cluster import local_cluster
+from hornbeam.cluster.connecting import local_cluster
 
 COLUMNS = [f"x{j}" for j in range(20)]
 FILES = 20

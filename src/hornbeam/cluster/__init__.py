@@ -4,7 +4,7 @@ It needs the [dask] extra. Work runs on the active client, such as one from `con
 """
 
 from hornbeam.cluster.applying import evaluate_files, predict_files
+from hornbeam.cluster.connecting import connected
 from hornbeam.cluster.training_files import TrainingFiles
-from hornbeam.fit.on_dask.cluster import connected
 
 __all__ = ["TrainingFiles", "connected", "evaluate_files", "predict_files"]

@@ -21,8 +21,7 @@ from hornbeam.files.labelled import LabelledFile
 from hornbeam.files.output.predictions import PredictedFile, refuse_empty
 from hornbeam.files.reading import FilePath
 from hornbeam.files.sets import FileSet
-from hornbeam.fit.on_dask.scoring import summed
-from hornbeam.fit.on_dask.tasks import computed, one_by_one
+from hornbeam.fit.on_dask.tasks import added, computed, map_reduce, one_by_one
 from hornbeam.language import Lang, speaking, spoken, tr
 from hornbeam.runtime import progress
 from hornbeam.runtime.remarks import remark, remarks_to
@@ -48,7 +47,7 @@ def evaluate_files(model: Model, file: LabelledFile, *, lang: Lang | None = None
 
 def score_pieces(tree: Tree, pieces: list[Delayed], score: Callable[[Tree, LabelledRows], Any] = score_rows) -> Any:
     progress.report("scoring")
-    scored = summed(partial(_score_piece, partial(score, tree)), pieces)
+    scored = map_reduce(_score_piece, added, pieces, partial(score, tree))
     warn_of_empty(tree.schema, scored.empty)
     return scored.scores
 
@@ -62,7 +61,7 @@ class _ScoredPieces:
         return _ScoredPieces(self.scores + other.scores, self.empty + other.empty)
 
 
-def _score_piece(score: Callable[[LabelledRows], Any], rows: LabelledRows) -> _ScoredPieces:
+def _score_piece(rows: LabelledRows, score: Callable[[LabelledRows], Any]) -> _ScoredPieces:
     with in_part_of_a_table() as empty:
         return _ScoredPieces(score(rows), sum(empty, EmptyColumns()))
 

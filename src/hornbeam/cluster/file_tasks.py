@@ -34,6 +34,7 @@ def cut(path: FilePath, options: ReadOptions) -> list[FileSet]:
 
 
 def for_each(work: Callable[..., Any], subjects: Sequence[Any], *arguments: Any) -> list[Delayed]:
+    """As `mapped`, for subjects that are no tasks. Bound to a partial, they are not searched for any."""
     common = [shared(argument) for argument in arguments]
     return [task(partial(work, subject), *common) for subject in subjects]
 

@@ -1,7 +1,7 @@
 import dask
 import pytest
 
-from hornbeam.fit.on_dask.cluster import local_cluster
+from hornbeam.cluster.connecting import local_cluster
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,7 @@ from support.tables import random_table
 import hornbeam as hb
 from benchmarks.data import continuous
 from hornbeam.errors import HornbeamError
+from hornbeam.fit.on_dask import capacity
 from hornbeam.runtime import progress
 
 
@@ -46,6 +47,19 @@ def test_continuous_columns_give_the_in_memory_tree():
     assert_same_tree(model.fit(*partitioned(X, y, cuts=[5_000, 30_000, 80_000])).tree_, model.fit(X, y).tree_)
 
 
+def test_blocks_that_do_not_fit_stay_on_disk(client, monkeypatch):
+    monkeypatch.setattr(capacity, "SHARE_FOR_ROWS", 0)
+    (X, y), model, places = random_table(0, 300, gaps=0.1), hb.CARTClassifier(prune=None, max_depth=3), set()
+
+    def places_of_blocks(dask_worker):
+        return {key in dask_worker.data.disk for key in dask_worker.data if str(key).startswith("block-")}
+
+    with progress.listening(lambda *_: places.update(*client.run(places_of_blocks).values())):
+        found = model.learn(*partitioned(X, y, cuts=[100, 200]))
+    assert_same_tree(found, model.learn(X, y))
+    assert places == {True}
+
+
 def test_a_fault_in_a_partition_reaches_the_caller():
     X = pd.DataFrame({"a": [1, 2, [3], 4]})
     with pytest.raises(HornbeamError, match="Partition 1: Column 'a' holds a list"):
@@ -70,7 +84,7 @@ def test_the_same_tree_after_a_worker_is_killed(client):
 
     def kill_a_holder_of_blocks(stage, done):
         if stage == "growing level 3" and not killed:
-            holder = next(workers[0] for key, workers in client.who_has().items() if "join_blocks" in key and workers)
+            holder = next(workers[0] for key, workers in client.who_has().items() if "block-" in key and workers)
             killed.append(client.run(os.getpid)[holder])
             os.kill(killed[0], signal.SIGKILL)
 

@@ -80,7 +80,7 @@ def test_a_fault_names_its_file_and_row_and_leaves_the_output_whole(on, tmp_path
 
 
 def test_an_address_with_no_scheduler(tmp_path, monkeypatch):
-    monkeypatch.setattr("hornbeam.fit.on_dask.cluster.SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr("hornbeam.cluster.connecting.SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"

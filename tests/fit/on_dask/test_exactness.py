@@ -7,7 +7,8 @@ from support.partitioned import assert_same_tree, partitioned
 from support.tables import random_table
 
 import hornbeam as hb
-from hornbeam.fit.on_dask import block_growth
+from hornbeam.fit.on_dask import block_growth, block_level, remote_level
+from hornbeam.fit.on_dask.blocks import Block
 from hornbeam.fit.on_dask.frontier import Frontier
 from hornbeam.fit.on_dask.remote_level import OpenedOnWorkers
 
@@ -71,6 +72,31 @@ def test_narrowed_intervals_give_the_in_memory_tree(criterion, seed, asked):
     columns += [pd.Series(rng.random(N_ROWS))] * int(rng.integers(2))
     assert_same_tree(model.fit(*partitioned(X, *columns, cuts=CUTS)).tree_, model.fit(X, *columns).tree_)
     assert asked["divided"]
+
+
+@pytest.mark.parametrize(("bytes_a_row", "reads_a_level"), [(0, 1), (10**9, 2)])
+def test_a_level_reads_the_values_once_unless_it_opens_too_many(bytes_a_row, reads_a_level, monkeypatch):
+    """With several batches a level, rows in two nodes at once, and a column whose distinct values must be listed."""
+    reads = []
+
+    def noting(work):
+        def noted(values, level, rules, nodes, *rest):
+            reads.extend(nodes.places if isinstance(values, Block) else ())
+            return work(values, level, rules, nodes, *rest)
+
+        return noted
+
+    for name in ("fetch_rows", "descended"):
+        monkeypatch.setattr(block_level, name, noting(getattr(block_level, name)))
+    monkeypatch.setattr(remote_level, "BYTES_A_ROW", bytes_a_row)
+    monkeypatch.setattr(block_growth, "BATCH_BYTES", 1)
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((600, 3))).mask(rng.random((600, 3)) < 0.1)
+    y = X.sum(axis=1) > 1.4
+    model = hb.CARTClassifier(prune=None, max_depth=3, max_bins=8, missing="fractional", cut_penalty=0.01)
+    found = model.learn(*partitioned(X, y, cuts=[]))
+    assert_same_tree(found, model.learn(X, y))
+    assert (found.n_leaves, len(reads)) == (8, 7 * reads_a_level)
 
 
 def test_on_pure_noise_few_rows_reach_the_driver_at_once(asked):

@@ -10,7 +10,7 @@ from support.tables import random_table
 
 import hornbeam as hb
 from hornbeam.errors import HornbeamError
-from hornbeam.fit.on_dask import block_growth, fitting, tasks
+from hornbeam.fit.on_dask import block_growth, capacity, fitting, survey
 
 ESTIMATORS = [hb.ID3Classifier, hb.C45Classifier, hb.CARTClassifier, hb.CARTRegressor]
 KINDS = ["tied", "real", "text", "ordered", "boolean", "date"]
@@ -59,7 +59,7 @@ def test_an_outlier_does_not_blur_the_other_targets():
 
 
 def test_small_batches_and_forgotten_nodes_change_nothing(monkeypatch):
-    monkeypatch.setattr(tasks, "MAX_PIECE_BYTES", 20_000)
+    monkeypatch.setattr(capacity, "MAX_PIECE_BYTES", 20_000)
     monkeypatch.setattr(block_growth, "SPARE_NODES", 0)
     X, y = random_table(1, 250, gaps=0.1)
     model = hb.CARTClassifier(prune=None, max_leaf_nodes=15)
@@ -91,6 +91,21 @@ def test_columns_of_one_set_of_files(tmp_path):
     table = dd.read_parquet(tmp_path)
     model = hb.C45Classifier(prune=None)
     assert_same_tree(model.fit(table.drop(columns="y"), table["y"]).tree_, model.fit(X, y).tree_)
+
+
+@pytest.mark.parametrize(("share_to_keep", "n_reads"), [(0.1, 1), (0, 2)])
+def test_only_a_large_table_is_computed_twice(share_to_keep, n_reads, monkeypatch):
+    monkeypatch.setattr(survey, "SHARE_TO_KEEP", share_to_keep)
+    (X, y), starts, model = random_table(0, 60), [], hb.CARTClassifier(prune=None, max_depth=3)
+    whole = X.assign(y=y)
+
+    def read(start):
+        starts.append(start)
+        return whole[start : start + 30]
+
+    table = dd.from_map(read, [0, 30], meta=whole[:0])
+    assert_same_tree(model.learn(table.drop(columns="y"), table["y"]), model.learn(X, y))
+    assert sorted(starts) == [0] * n_reads + [30] * n_reads
 
 
 def test_a_rare_tail_is_found_in_sorted_skewed_partitions():

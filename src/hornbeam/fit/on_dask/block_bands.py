@@ -11,13 +11,13 @@ from dask.delayed import Delayed
 
 from hornbeam.data.schema import Schema
 from hornbeam.fit.on_dask.blocks import Block, Recipe
-from hornbeam.fit.on_dask.tasks import computed, kept, merged, shared, task
-from hornbeam.grow.binned.binning import Binning, code_table, learn_binning
+from hornbeam.fit.on_dask.tasks import kept, map_reduce, mapped
+from hornbeam.grow.binned.binning import learn_binning
 from hornbeam.grow.parameters import MERGED
 from hornbeam.tree.banding import (
     Distribution,
+    banded,
     banded_schema,
-    banded_table,
     bounded,
     bounds_of,
     deciding_shares,
@@ -45,26 +45,23 @@ def with_block_bounds(blocks: list[Delayed], schema: Schema, some_rows: np.ndarr
     seen = {j: some_rows[j][~np.isnan(some_rows[j])] for j in unbounded(schema, settings)}
     if not seen:
         return schema
-    edges = shared({j: np.unique([values, np.nextafter(values, -np.inf)]) for j, values in seen.items()})
-    counted = computed(merged(_add_stretches, [task(_count_stretches, block, edges) for block in blocks]))
+    edges = {j: np.unique([values, np.nextafter(values, -np.inf)]) for j, values in seen.items()}
+    counted = map_reduce(_count_stretches, _add_stretches, blocks, edges)
     wanted = {j: _deciding(stretches, settings) for j, stretches in counted.items()}
-    asked = edges, shared(wanted)
-    fetched = computed(merged(_add_distributions, [task(_fetch, block, *asked) for block in blocks]))
+    fetched = map_reduce(_fetch, _add_distributions, blocks, edges, wanted)
     whole = {j: _joined([fetched[j], _by_ends(counted[j], ~wanted[j])]) for j in seen}
     return bounded(schema, {j: bounds_of(schema.features[j], whole[j], settings) for j in seen})
 
 
 def banded_blocks(blocks: list[Delayed], recipe: Recipe) -> tuple[list[Delayed], Recipe]:
-    """Coded by the intervals of the recipe's schema, with the recipe by which growth is to see them."""
+    """Divided into the intervals of the recipe's schema, with the recipe by which growth is to see them."""
     schema = banded_schema(recipe.schema)
     binning = learn_binning(schema, np.empty((len(schema.features), 0)), MERGED)
-    common = shared(recipe.schema), shared(binning)
-    return kept([task(_band, block, *common) for block in blocks]), replace(recipe, schema=schema, binning=binning)
+    return kept(mapped(_band, blocks, recipe.schema)), replace(recipe, schema=schema, binning=binning)
 
 
 def counts_for_tests(tree: Tree, blocks: list[Delayed]) -> RowCounts:
-    common = shared(tree)
-    return computed(merged(_add_counts, [task(_count_block, common, block) for block in blocks]))
+    return map_reduce(_count_block, _add_counts, blocks, tree)
 
 
 def _count_stretches(block: Block, edges: dict[int, np.ndarray]) -> dict[int, Stretches]:
@@ -115,11 +112,11 @@ def _joined(parts: list[Distribution]) -> Distribution:
     return distribution_of(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _band(block: Block, schema: Schema, binning: Binning) -> Block:
-    return Block(block.sample, code_table(binning, banded_table(schema, block.sample.table)))
+def _band(block: Block, schema: Schema) -> Block:
+    return replace(block, sample=banded(replace(block.sample, schema=schema)))
 
 
-def _count_block(tree: Tree, block: Block) -> RowCounts:
+def _count_block(block: Block, tree: Tree) -> RowCounts:
     return count_for_tests(tree, block.sample)
 
 

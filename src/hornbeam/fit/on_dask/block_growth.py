@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from dask.delayed import Delayed
 
+from hornbeam.data.table import Sample, Table
 from hornbeam.errors import HornbeamError
 from hornbeam.fit.on_dask.block_level import Asked, GrowthRules
-from hornbeam.fit.on_dask.blocks import Extent, Recipe
+from hornbeam.fit.on_dask.blocks import Extent, Recipe, level_bytes
+from hornbeam.fit.on_dask.capacity import Capacity
 from hornbeam.fit.on_dask.frontier import Frontier
-from hornbeam.fit.on_dask.remote_level import RemoteLevel, RowsOnWorkers
-from hornbeam.fit.on_dask.tasks import shared
+from hornbeam.fit.on_dask.remote_level import Blocks, RemoteLevel, RowsOnWorkers
 from hornbeam.grow.binned.bin_sums import bin_width
 from hornbeam.grow.binned.binning import Binning
 from hornbeam.grow.binned.splitter import Splitter
@@ -46,22 +47,31 @@ class BlockGrowth:
     counted: CountedBatch | None  # the level's histograms, if they are of use to its children
 
     def __init__(
-        self, blocks: list[Delayed], extent: Extent, recipe: Recipe, settings: Settings, piece_bytes: int
+        self, blocks: list[Delayed], extent: Extent, recipe: Recipe, settings: Settings, cluster: Capacity
     ) -> None:
         schema, objective, binning = recipe.schema, recipe.objective, recipe.binning
         if not extent.n_rows:
             raise HornbeamError("There are too few rows to hold some out. Pass X_val and y_val, or prune=None.")
         parameters = make_parameters(settings, schema, objective, extent.weight)
-        ends = recipe.sample([], np.zeros(2), extent.weights, extent.exposure)
+        ends = Sample(
+            schema, Table([]), np.zeros(2), extent.weights, exposure=extent.exposure, weight_kind=recipe.weighing.kind
+        )
         criterion, _ = criterion_and_labels(ends, objective, parameters)
         is_spread = parameters.missing == FRACTIONAL and any(feature.has_gaps for feature in schema.features)
         is_weighted = is_spread or len(ends.weights) > 0
-        self.rules = GrowthRules(objective, criterion, parameters, binning, bin_width(criterion, is_weighted))
+        least_size = cluster.spilling_size(level_bytes(extent.n_rows, len(schema.features)))
+        self.rules = GrowthRules(
+            objective, criterion, parameters, binning, bin_width(criterion, is_weighted), least_size
+        )
         self.is_whole = objective.classifies and not is_weighted
         self.subtracts = not (is_spread or settings.is_chaid) and may_subtract(ends.weights, ends.exposure)
         self.n_cells = extent.n_rows * len(schema.features)
-        self.batch_size = max(min(piece_bytes, BATCH_BYTES) // histogram_bytes(binning, self.rules.width), 1)
-        self.frontier, self.root = Frontier(schema, objective), RemoteLevel.root(blocks, shared(self.rules))
+        batch_bytes = min(
+            cluster.piece_bytes * (1 + self.is_whole), BATCH_BYTES
+        )  # whole counts are narrower on workers
+        self.batch_size = max(batch_bytes // histogram_bytes(binning, self.rules.width), 1)
+        self.frontier = Frontier(schema, objective)
+        self.blocks = Blocks(blocks, self.rules, cluster, self.n_cells)
         self._go_to_root()
 
     def run(self) -> Frontier:
@@ -93,7 +103,10 @@ class BlockGrowth:
                     del counted
 
     def _go_to_root(self) -> None:
-        self.level, self.numbers = self.root, np.zeros(1, np.intp)  # those of the level's nodes, rising
+        self.level, self.numbers = (
+            RemoteLevel.root(self.blocks),
+            np.zeros(1, np.intp),
+        )  # those of the level's nodes, rising
         self.counted = None
 
     def _visit(self, wanted: np.ndarray) -> np.ndarray:
@@ -103,7 +116,7 @@ class BlockGrowth:
         descents, self.numbers = self.frontier.descents(self.numbers, wanted)
         for descent in descents:
             self.level = self.level.descend(descent)
-        self.level, (summary, sizes) = self.level.settle(self.rules.objective)
+        summary, sizes = self.level.settle()
         (nodes, stats), numbers = self.frontier.gather(), self.numbers
         nodes["weight"][numbers], stats[numbers], nodes["impurity"][numbers] = summary
         nodes["mass"][numbers] = self.rules.objective.mass(summary.weight, summary.stats)
@@ -139,9 +152,11 @@ class BlockGrowth:
         return CountedBatch(batch, histograms[: len(batch)], figures)
 
     def _split(self, batch: np.ndarray, histograms: np.ndarray) -> None:
-        (_, criterion, parameters, binning, _), records = self.rules, self.frontier.nodes[0][batch]
-        if parameters.grouping == MERGED:
-            children = split_by_merging(criterion, parameters, binning, records, histograms, self.frontier)
+        rules, records = self.rules, self.frontier.nodes[0][batch]
+        if rules.parameters.grouping == MERGED:
+            children = split_by_merging(
+                rules.criterion, rules.parameters, rules.binning, records, histograms, self.frontier
+            )
         else:
             children = self._searched(batch, records, histograms).split(self.frontier)
         children.records["is_open"], records["is_open"] = 1, 0
@@ -149,14 +164,15 @@ class BlockGrowth:
         self.frontier.nodes[0][batch] = records
 
     def _searched(self, batch: np.ndarray, records: np.ndarray, histograms: np.ndarray) -> Splitter:
-        objective, criterion, parameters, binning, _ = self.rules
-        rows = RowsOnWorkers(self.level, self._asked(batch))
-        splitter = Splitter(criterion, parameters, binning, objective.classifies, records, rows.asked.stats, histograms)
-        intervals = splitter.hopeful()
+        objective, criterion, parameters, binning, *_ = self.rules
+        asked = self._asked(batch)
+        splitter = Splitter(criterion, parameters, binning, objective.classifies, records, asked.stats, histograms)
+        intervals, few_rows = splitter.hopeful(), float(MOST_OPENED)
         if parameters.selection == RELEASE_8 and self.n_cells <= MOST_CELLS_TO_CHARGE:
-            splitter.search(splitter.every_bin(), rows, np.inf, MOST_OPENED)
-        else:
-            splitter.search(intervals, rows, MOST_OPENED, MOST_OPENED)
+            intervals, few_rows = splitter.every_bin(), np.inf
+        rows = RowsOnWorkers(self.level, asked, intervals.records[intervals.rows_to_open > 0])
+        splitter.search(intervals, rows, few_rows, MOST_OPENED)
+        self.level.note_search(rows)
         return splitter
 
 

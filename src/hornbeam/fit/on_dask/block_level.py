@@ -7,9 +7,9 @@ import numpy as np
 
 from hornbeam.data.table import Table
 from hornbeam.fit.on_dask.blocks import Block
+from hornbeam.fit.on_dask.fetched_rows import FetchedCells, FetchedRows, NotingTable
 from hornbeam.grow.binned.bin_sums import has_count
-from hornbeam.grow.binned.binning import Binning
-from hornbeam.grow.binned.intervals import OpenedRows, Parts
+from hornbeam.grow.binned.binning import Binning, code_table
 from hornbeam.grow.binned.moving import send_down
 from hornbeam.grow.binned.row_block import CodedRows, RowBlock, describe_runs
 from hornbeam.grow.choose import Tests
@@ -22,6 +22,9 @@ from hornbeam.runtime import jit
 
 CELLS_IN_CACHE = 1 << 17
 UNCOMPILED_SECONDS_A_CELL = 2e-6
+UNCOMPILED_SECONDS_TO_CODE = 5e-6  # a cell
+
+Listing = tuple[np.ndarray, np.ndarray, int]  # the arguments of `RowBlock.distinct_values`
 
 
 class GrowthRules(NamedTuple):
@@ -32,6 +35,7 @@ class GrowthRules(NamedTuple):
     parameters: Parameters
     binning: Binning
     width: int  # of a bin
+    least_size: int  # of a level; see `Capacity.spilling_size`
 
 
 class Descent(NamedTuple):
@@ -61,27 +65,31 @@ class BlockLevel:
 
     rows: CodedRows
     spans: np.ndarray
+    least_size: int
 
     def __sizeof__(self) -> int:
-        return sum(each.nbytes for each in (*self.rows.codes, self.rows.row, *self.rows.labels, self.spans))
+        arrays = *self.rows.codes, self.rows.row, *self.rows.labels, self.spans
+        return max(sum(each.nbytes for each in arrays), self.least_size)
 
 
 def at_root(block: Block, rules: GrowthRules) -> BlockLevel:
     sample = block.sample
     _, labels = criterion_and_labels(sample, rules.objective, rules.parameters)
     own = NodeRows(labels.target, sample.weights, labels.exposure)
-    return BlockLevel(
-        CodedRows(block.codes, np.arange(len(sample), dtype=np.uint32), own), np.array([[0, len(sample)]])
-    )
+    jit.expect(sample.table.n_cells * UNCOMPILED_SECONDS_TO_CODE)
+    rows = CodedRows(code_table(rules.binning, sample.table), np.arange(len(sample), dtype=np.uint32), own)
+    return BlockLevel(rows, np.array([[0, len(sample)]]), rules.least_size)
 
 
-def descended(block: Block, level: BlockLevel, rules: GrowthRules, descent: Descent) -> BlockLevel:
+def descended(values: Block | list[FetchedRows], level: BlockLevel, rules: GrowthRules, descent: Descent) -> BlockLevel:
+    """A row needs its value only in the bin that a cut divides, and the search has fetched all of those."""
+    table = values.sample.table if isinstance(values, Block) else FetchedCells(values)
     parents, children = descent.parents.copy(), np.zeros(len(descent.weights), GROWING_NODE)
     parents["start"], parents["stop"] = level.spans[descent.places].T
     children["weight"] = descent.weights
-    own = _row_block(block.sample.table, level, rules, Asked(descent.places, np.empty((0, 0))))
+    own = _row_block(table, level, rules, Asked(descent.places, np.empty((0, 0))))
     rows = send_down(own, parents, descent.found, children, rules.parameters.max_depth)
-    return BlockLevel(rows, np.column_stack([children["start"], children["stop"]]))
+    return BlockLevel(rows, np.column_stack([children["start"], children["stop"]]), rules.least_size)
 
 
 def describe_nodes(level: BlockLevel, rules: GrowthRules) -> Description:
@@ -107,46 +115,20 @@ def count_nodes(level: BlockLevel, rules: GrowthRules, asked: Asked, dtype: np.d
     return histograms
 
 
-def open_rows(block: Block, level: BlockLevel, rules: GrowthRules, asked: Asked, intervals: np.ndarray) -> "KeptRows":
-    opened = _row_block(block.sample.table, level, rules, asked).open(intervals)
+def fetch_rows(
+    block: Block, level: BlockLevel, rules: GrowthRules, asked: Asked, intervals: np.ndarray, listing: Listing | None
+) -> FetchedRows:
+    """All that a batch's search needs of the values, which may be on disk."""
+    own, noting = _row_block(block.sample.table, level, rules, asked), NotingTable(block.sample.table)
+    opened = own._replace(table=noting).open(intervals)
     rows = opened.rows
     if has_count(rules.criterion, rules.width) and not len(rows.labels.weights):
         # Other blocks may have fractional rows, where this one has had none.
-        rows = rows._replace(labels=rows.labels._replace(weights=np.ones(len(rows.value))))
-    return KeptRows(opened._replace(rows=rows))
+        opened = opened._replace(rows=rows._replace(labels=rows.labels._replace(weights=np.ones(len(rows.value)))))
+    return FetchedRows(opened, noting.rows, intervals["feature"], own.distinct_values(*listing) if listing else None)
 
 
-@dataclass(frozen=True)
-class KeptRows:
-    opened: OpenedRows
-    parts: Parts | None = None
-
-    def __sizeof__(self) -> int:
-        rows = self.opened.rows
-        return sum(each.nbytes for each in (rows.interval, rows.value, *rows.labels, *(self.parts or ())))
-
-    def divided(self, intervals: np.ndarray) -> "KeptRows":
-        jit.expect(len(self.opened.rows.value) * UNCOMPILED_SECONDS_A_CELL)
-        parts, opened = self.opened.divide(intervals)
-        return KeptRows(opened, parts)
-
-    def kept(self, numbers: np.ndarray) -> "KeptRows":
-        return KeptRows(self.opened.keep(numbers))
-
-
-def list_values(
-    block: Block,
-    level: BlockLevel,
-    rules: GrowthRules,
-    asked: Asked,
-    nodes: np.ndarray,
-    features: np.ndarray,
-    most: int,
-) -> np.ndarray:
-    return _row_block(block.sample.table, level, rules, asked).distinct_values(nodes, features, most)
-
-
-def _row_block(table: Table, level: BlockLevel, rules: GrowthRules, asked: Asked) -> RowBlock:
+def _row_block(table: Any, level: BlockLevel, rules: GrowthRules, asked: Asked) -> RowBlock:
     _announce(level, rules)
     spans = level.spans[asked.places]
     return RowBlock(table, rules.binning, rules.criterion, rules.width, level.rows, spans, asked.stats)

@@ -1,42 +1,37 @@
 """The second pass: the training rows as blocks that the workers keep, and the rows that are held out."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from dask.delayed import Delayed
 
-from hornbeam.data.folds import fold_by_chance, fold_by_hash
+from hornbeam.data.folds import Fold, fold_by_chance, fold_by_hash
 from hornbeam.data.repeats import row_hashes
-from hornbeam.data.samples import encode_sample
 from hornbeam.data.schema import Schema
-from hornbeam.data.table import NO_WEIGHTS, Sample, Table
-from hornbeam.fit.on_dask.partitions import Partition, naming
-from hornbeam.fit.on_dask.tasks import Capacity, computed, kept, merged, shared, task
+from hornbeam.data.table import Sample, Table
+from hornbeam.fit.on_dask.capacity import Capacity
+from hornbeam.fit.on_dask.partitions import Partition, joined_samples, naming
+from hornbeam.fit.on_dask.tasks import fields, kept, mapped, merged
 from hornbeam.fit.on_dask.weighing import Weighing
-from hornbeam.grow.binned.binning import Binning, Codes, code_table
+from hornbeam.grow.binned.binning import Binning
 from hornbeam.objectives.base.objective import Objective
-from hornbeam.runtime import jit
-from hornbeam.tree.tree import Tree
 
-UNCOMPILED_SECONDS_TO_CODE = 5e-6  # a cell
 FIRST_LOOK = 64  # rows, which show most columns to need all their bits
 
 
 @dataclass(frozen=True)
 class Block:
-    sample: Sample  # whose values are read only where a code says too little
-    codes: Codes
+    sample: Sample
+    least_size: int = 0  # see `Capacity.spilling_size`
 
     def __sizeof__(self) -> int:
         """Dask spills by this."""
         sample = self.sample
-        arrays = *sample.table.columns, *self.codes, sample.target, sample.weights, sample.exposure
-        return sum(each.nbytes for each in arrays)
+        arrays = *sample.table.columns, sample.target, sample.weights, sample.exposure
+        return max(sum(each.nbytes for each in arrays), self.least_size)
 
 
 class Extent(NamedTuple):
@@ -59,38 +54,37 @@ class Recipe:
     held_share: float
     seed: int
 
-    def sample(
-        self, columns: list[np.ndarray], target: np.ndarray, weights: np.ndarray, exposure: np.ndarray
-    ) -> Sample:
-        return Sample(self.schema, Table(columns), target, weights, exposure=exposure, weight_kind=self.weighing.kind)
-
 
 class Encoded(NamedTuple):
     block: Block
-    held_out: "HeldRows"
+    held_out: Block | None
+    extent: Extent
 
 
-@dataclass(frozen=True)
-class HeldRows:
-    sample: Sample | None
-
-    def __sizeof__(self) -> int:
-        return 8 * len(self.sample) * (self.sample.table.shape[1] + 2) if self.sample else 0
+class EncodedTable(NamedTuple):
+    blocks: list[Delayed]
+    held_out: list[Delayed]  # of blocks
+    extent: Delayed
 
 
-def encode_table(
-    partitions: list[Delayed], n_rows: list[int], recipe: Recipe, capacity: Capacity
-) -> tuple[list[Delayed], list[Delayed], Extent]:
-    """The blocks, the held-out rows and the blocks' extent. Small partitions are joined, to spare tasks."""
-    filled = np.flatnonzero(n_rows).tolist()
-    first_rows, common = np.cumsum([0, *n_rows]).tolist(), shared(recipe)
-    encoded = [task(_encode, partitions[number], first_rows[number], common) for number in filled]
-    row_bytes = 9 * len(recipe.schema.features) + 16  # at most: a value and a code for each cell, and the labels
-    groups = _groups(np.array(n_rows)[filled] * row_bytes, capacity)
-    blocks = [task(_join_blocks, [part.block for part in encoded[group]], common) for group in groups]
-    held_out = [part.held_out for part in encoded] if recipe.held_share else []
-    extent, *rest = kept([merged(_merge_extents, [task(_extent, block) for block in blocks]), *blocks, *held_out])
-    return rest[: len(blocks)], rest[len(blocks) :], computed(extent)
+def encode_table(partitions: list[Delayed], n_rows: list[int], recipe: Recipe, capacity: Capacity) -> EncodedTable:
+    """Small partitions are joined, to spare tasks."""
+    filled, first_rows = np.flatnonzero(n_rows), np.cumsum([0, *n_rows]).tolist()
+    n_features = len(recipe.schema.features)
+    sizes = np.array(n_rows)[filled] * (8 * n_features + 16)  # at most: the values and the labels
+    groups = [filled[group].tolist() for group in _groups(sizes, capacity)]
+    least_size = capacity.spilling_size(sizes.sum() + level_bytes(sum(n_rows), n_features))
+    encoded = mapped(
+        _encode, [([partitions[i] for i in own], first_rows[own[0]]) for own in groups], recipe, least_size
+    )
+    blocks, held_out = fields(encoded, "block"), fields(encoded, "held_out") if recipe.held_share else []
+    extent, *rest = kept([merged(_merge_extents, fields(encoded, "extent")), *blocks, *held_out])
+    return EncodedTable(rest[: len(blocks)], rest[len(blocks) :], extent)
+
+
+def level_bytes(n_rows: int, n_features: int) -> int:
+    """About what two levels take while one is made from the other: each row's codes, number and target."""
+    return 2 * n_rows * (n_features + 16)
 
 
 def _groups(sizes: np.ndarray, capacity: Capacity) -> list[slice]:
@@ -100,65 +94,43 @@ def _groups(sizes: np.ndarray, capacity: Capacity) -> list[slice]:
     return [slice(*span) for span in pairwise([*np.unique(group, return_index=True)[1].tolist(), len(sizes)])]
 
 
-def count_rows(tree: Tree, partitions: list[Delayed], n_rows: list[int], recipe: Recipe) -> np.ndarray:
-    """How many of the rows that the tree was grown on reach each node, whatever they weigh. It takes a pass."""
-    first_rows, common = np.cumsum([0, *n_rows]).tolist(), (shared(recipe), shared(tree))
-    counts = [task(_count_rows, partitions[i], first_rows[i], *common) for i in np.flatnonzero(n_rows).tolist()]
-    return computed(merged(partial(np.sum, axis=0), counts))
+def _encode(partitions: list[Partition], first_row: int, recipe: Recipe, least_size: int) -> Encoded:
+    sample, held_out = joined_samples([_weighed(partition, recipe) for partition in partitions]), None
+    if recipe.held_share:
+        fold = _fold(sample, first_row, recipe)
+        sample, held_out = fold.train.of(sample), Block(fold.test.of(sample))
+    sample = replace(sample, table=_narrowest(sample.table), weight_kind=recipe.weighing.kind)
+    extent = Extent(len(sample), float(sample.row_weights().sum()), _ends(sample.weights), _ends(sample.exposure))
+    return Encoded(Block(sample, least_size), held_out, extent)
 
 
-def _count_rows(partition: Partition, first_row: int, recipe: Recipe, tree: Tree) -> np.ndarray:
-    return tree.count_rows(_grown_and_held(partition, first_row, recipe)[0])
-
-
-def _grown_and_held(partition: Partition, first_row: int, recipe: Recipe) -> tuple[Sample, Sample | None]:
+def _weighed(partition: Partition, recipe: Recipe) -> Sample:
     with naming(partition.name):
-        sample = encode_sample(recipe.schema, partition.X, partition.y, partition.counted, partition.exposure)
+        sample = partition.encoded(recipe.schema)
         recipe.objective.check_rows(sample)
-    if recipe.weighing.unit:
-        sample = replace(sample, weights=partition.positive_weights / recipe.weighing.unit)
-    if not recipe.held_share:
-        return sample, None
+    unit = recipe.weighing.unit
+    return replace(sample, weights=partition.positive_weights / unit) if unit else sample
+
+
+def _fold(sample: Sample, first_row: int, recipe: Recipe) -> Fold:
     if recipe.weighing.has_copies:
-        fold = fold_by_hash(row_hashes(sample), recipe.held_share, recipe.seed)
-    else:
-        counts = sample.weights if recipe.weighing.counts_cases else None
-        fold = fold_by_chance(first_row, len(sample), counts, recipe.held_share, recipe.seed)
-    return fold.train.of(sample), fold.test.of(sample)
+        return fold_by_hash(row_hashes(sample), recipe.held_share, recipe.seed)
+    counts = sample.weights if recipe.weighing.counts_cases else None
+    return fold_by_chance(first_row, len(sample), counts, recipe.held_share, recipe.seed)
 
 
-def _encode(partition: Partition, first_row: int, recipe: Recipe) -> Encoded:
-    sample, held_out = _grown_and_held(partition, first_row, recipe)
-    jit.expect(math.prod(sample.table.shape) * UNCOMPILED_SECONDS_TO_CODE)
-    columns = [_narrowest(column) for column in sample.table.columns]
-    own = recipe.sample(columns, sample.target, sample.weights if recipe.weighing.unit else NO_WEIGHTS, sample.exposure)
-    return Encoded(Block(own, code_table(recipe.binning, sample.table)), HeldRows(held_out))
+def _narrowest(table: Table) -> Table:
+    """Each column in 32 bits, if that loses nothing."""
+    are_single = [_fits_32_bits(column[:FIRST_LOOK]) and _fits_32_bits(column) for column in table.columns]
+    if not any(are_single):
+        return table
+    return Table([each.astype("f4" if fits else "f8") for each, fits in zip(table.columns, are_single, strict=True)])
 
 
-def _narrowest(column: np.ndarray) -> np.ndarray:
-    """In 32 bits, if that loses nothing."""
-    for values in (column[:FIRST_LOOK], column):
-        with np.errstate(over="ignore"):
-            singles = values.astype(np.float32)
-        if ((singles < values) | (singles > values)).any():
-            return column
-    return singles
-
-
-def _join_blocks(blocks: list[Block], recipe: Recipe) -> Block:
-    samples = [block.sample for block in blocks]
-    columns = _joined(sample.table.columns for sample in samples)
-    labels = _joined((sample.target, sample.weights, sample.exposure) for sample in samples)
-    return Block(recipe.sample(columns, *labels), Codes(*_joined(block.codes for block in blocks)))
-
-
-def _joined(parts: Iterable[Iterable[np.ndarray]]) -> list[np.ndarray]:
-    return list(map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _extent(block: Block) -> Extent:
-    sample = block.sample
-    return Extent(len(sample), float(sample.row_weights().sum()), _ends(sample.weights), _ends(sample.exposure))
+@np.errstate(over="ignore")
+def _fits_32_bits(values: np.ndarray) -> bool:
+    singles = values.astype(np.float32)
+    return not ((singles < values) | (singles > values)).any()
 
 
 def _merge_extents(parts: list[Extent]) -> Extent:

@@ -8,7 +8,7 @@ from dask.delayed import Delayed
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import group_by
 from hornbeam.fit.on_dask.blocks import Block
-from hornbeam.fit.on_dask.tasks import computed, merged, shared, task
+from hornbeam.fit.on_dask.tasks import map_reduce
 from hornbeam.tree.thresholds import observed_values, place_thresholds
 
 
@@ -20,16 +20,14 @@ def place_cuts(
     if rule == "round":
         is_asked &= ~np.isin(features, features[np.floor(low) < low])
     if is_asked.any():
-        cuts, telling = shared((features[is_asked], low[is_asked], high[is_asked])), low.copy()
-        answers = [task(_telling_values, block, rule, cuts) for block in blocks]
-        telling[is_asked] = computed(merged(partial(reduce, np.maximum), answers))
+        cuts, telling = (features[is_asked], low[is_asked], high[is_asked]), low.copy()
+        telling[is_asked] = map_reduce(_telling_values, partial(reduce, np.maximum), blocks, rule, *cuts)
     columns = {feature: telling[places] for feature, places in group_by(features)}
     return place_thresholds(schema, columns, features, low, high, rule)
 
 
-def _telling_values(block: Block, rule: str, cuts: tuple[np.ndarray, np.ndarray, np.ndarray]) -> np.ndarray:
+def _telling_values(block: Block, rule: str, features: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """For each cut, the block's own choice of an observed value; or else ½ if its column has a fraction, and 0."""
-    features, low, high = cuts
     found = np.empty(len(features))
     for feature, places in group_by(features):
         column = block.sample.table.columns[feature]

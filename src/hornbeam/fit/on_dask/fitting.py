@@ -15,18 +15,20 @@ from hornbeam.data.folds import HOLD_OUT_PARTS
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import NO_WEIGHTS, adding_up_to
 from hornbeam.errors import HornbeamError
+from hornbeam.fit.learner import Learner
 from hornbeam.fit.on_dask.block_bands import banded_blocks, counts_for_tests, with_block_bounds
 from hornbeam.fit.on_dask.block_growth import BlockGrowth, histogram_bytes
-from hornbeam.fit.on_dask.blocks import Recipe, count_rows, encode_table
+from hornbeam.fit.on_dask.blocks import Block, EncodedTable, Recipe, encode_table
+from hornbeam.fit.on_dask.capacity import Capacity, active_client, capacity
 from hornbeam.fit.on_dask.cut_values import place_cuts
 from hornbeam.fit.on_dask.partitions import Partition, partitions_of
-from hornbeam.fit.on_dask.survey import Findings, merge_surveys, survey
-from hornbeam.fit.on_dask.tasks import active_client, capacity, computed, merged, shared, task
+from hornbeam.fit.on_dask.survey import Findings, survey_table
+from hornbeam.fit.on_dask.tasks import added, computed, map_reduce, shared
 from hornbeam.fit.on_dask.validation_rows import Validation, given_rows
 from hornbeam.fit.on_dask.weighing import Weighing, weigh
 from hornbeam.grow.binned.binning import MAX_BINS, learn_binning
 from hornbeam.grow.parameters import GROUPINGS
-from hornbeam.language import tr
+from hornbeam.language import marked, tr
 from hornbeam.objectives import OBJECTIVES
 from hornbeam.prune import CostComplexity, ErrorBased
 from hornbeam.prune.cost_complexity import MIN_ROWS_FOR_FOLDS
@@ -47,7 +49,7 @@ IN_MEMORY_ONLY = {"oblique": "oblique=False", "max_features": "max_features=None
 
 
 def learn_tree(
-    learner: Any, X: Any, y: Any, sample_weight: Any, exposure: Any, validation: tuple[Any, Any, Any]
+    learner: Learner, X: Any, y: Any, sample_weight: Any, exposure: Any, validation: tuple[Any, Any, Any]
 ) -> Tree:
     """`Learner.learn`, for a Dask table."""
     X_val, y_val, exposure_val = validation
@@ -63,14 +65,15 @@ def learn_tree(
 
 
 def learn_partitions(
-    learner: Any, pruner: Pruner | None, partitions: list[Delayed], checks_for: Callable[[Schema], list[Delayed]]
+    learner: Learner, pruner: Pruner | None, partitions: list[Delayed], checks_for: Callable[[Schema], list[Delayed]]
 ) -> Tree:
     """`checks_for` gives the partitions of validation rows, if there are any."""
-    n_rows, findings = _survey(learner, partitions)
+    progress.report("surveying")
+    cluster = capacity()
+    partitions, n_rows, findings = survey_table(partitions, learner, cluster.total_bytes)
     checks = checks_for(findings.schema)
     holds_out = not checks and pruner is not None and pruner.reads_validation()
     weighing = weigh(partitions, n_rows, findings, learner.weight_kind, holds_out)
-    is_sampled = weighing.kind == "sampling" and weighing.unit is not None
     classes, totals = findings.schema.classes, _totals(findings, sum(n_rows), weighing)
     held_share = _held_share(pruner, totals.sum()) if pruner and holds_out else 0.0
     pruner = learner.settled_pruner(pruner, totals.sum(), bool(checks or held_share))
@@ -80,61 +83,59 @@ def learn_partitions(
     settings = msgspec.structs.replace(settings, weight_kind=weighing.kind)
     decision = learner.decision(classes)
     learner.warn_if_small(totals.sum())
-    grouping, max_bins = GROUPINGS[settings.categorical_split], min(int(learner.max_bins), MAX_BINS)
-    binning = learn_binning(findings.schema, findings.sample, grouping, max_bins)
-    objective = settings.objective(findings.schema).scaled_for(np.array([findings.largest_target]))
-    recipe = Recipe(findings.schema, binning, weighing, objective, held_share, settings.seed)
-    tree, blocks, held_out = _grow(partitions, n_rows, recipe, settings, findings.sample)
-    is_capped, tree = tree.settings != settings, tree.deciding(decision)
+    recipe = _recipe(findings, weighing, settings, held_share, int(learner.max_bins))
+    progress.report("encoding")
+    table = encode_table(partitions, n_rows, recipe, cluster)
+    del partitions  # so that the workers drop each one as soon as it is encoded
+    tree = _grow(table, recipe, settings, findings.sample, cluster).deciding(decision)
+    is_capped = tree.settings != settings
     if pruner and (checks or held_share or not pruner.reads_validation()):
         progress.report("pruning")
-        tree = pruner.verdict(
-            tree, Evidence(None, given_rows(checks, tree.schema, tree.objective) if checks else held_out)
-        ).pruned()
+        validation = given_rows(checks, tree.schema, tree.objective) if checks else Validation(table.held_out)
+        tree = pruner.verdict(tree, Evidence(None, validation)).pruned()
     if is_capped and tree.n_leaves > DEFAULT_MAX_LEAVES // 2:
-        warnings.warn(
-            tr(
-                "Growth stopped at {leaves:,} leaves, the default on Dask. Set max_leaf_nodes for more.",
-                leaves=DEFAULT_MAX_LEAVES,
-            ),
-            stacklevel=5,
-        )
-    gap_shares = {j: findings.gap_weights[j] / findings.total_weight for j in tree.used_features}
-    tree = replace(tree, schema=tree.schema.with_gap_shares(gap_shares))
-    tree = with_tests(tree, counts_for_tests(tree, blocks), is_sampled) if settings.is_chaid else tree
-    return stripped(replace(tree, sampled_rows=count_rows(tree, partitions, n_rows, recipe)) if is_sampled else tree)
+        sentence = marked("Growth stopped at {leaves:,} leaves, the default on Dask. Set max_leaf_nodes for more.")
+        warnings.warn(tr(sentence, leaves=DEFAULT_MAX_LEAVES), stacklevel=5)
+    return stripped(_counting(tree, table.blocks, findings, weighing))
 
 
-def _survey(learner: Any, partitions: list[Delayed]) -> tuple[list[int], Findings]:
-    progress.report("surveying")
-    look = partial(survey, classify=learner.classifies, categorical=learner.categorical, ordered=learner.ordered)
-    surveys = [task(look, partition) for partition in partitions]
-    n_rows, findings = computed(merged(merge_surveys, surveys))
-    if findings is None:
-        raise HornbeamError("X has no rows, or none with a weight above zero.")
-    return n_rows, replace(findings, schema=learner.in_order(findings.schema))
+def _recipe(findings: Findings, weighing: Weighing, settings: Settings, held_share: float, max_bins: int) -> Recipe:
+    schema = findings.schema
+    binning = learn_binning(schema, findings.sample, GROUPINGS[settings.categorical_split], min(max_bins, MAX_BINS))
+    objective = settings.objective(schema).scaled_for(np.array([findings.largest_target]))
+    histogram_bytes(binning, objective.criterion.n_sums())  # to refuse too many before the rows are read again
+    return Recipe(schema, binning, weighing, objective, held_share, settings.seed)
 
 
-def _grow(
-    partitions: list[Delayed], n_rows: list[int], recipe: Recipe, settings: Settings, some_rows: np.ndarray
-) -> tuple[Tree, list[Delayed], Validation]:
+def _grow(table: EncodedTable, recipe: Recipe, settings: Settings, some_rows: np.ndarray, cluster: Capacity) -> Tree:
     """The tree's settings name the default limit on leaves only if growth reached it."""
-    schema, objective, cluster = recipe.schema, recipe.objective, capacity()
-    histogram_bytes(recipe.binning, objective.criterion.n_sums())  # to refuse too many before the rows are read again
-    progress.report("encoding")
-    blocks, held_out, extent = encode_table(partitions, n_rows, recipe, cluster)
+    schema, blocks = recipe.schema, table.blocks
     if settings.is_chaid:
         schema = with_block_bounds(blocks, schema, some_rows, settings)
         blocks, recipe = banded_blocks(blocks, replace(recipe, schema=schema))
     capped = msgspec.structs.replace(settings, max_leaf_nodes=settings.max_leaf_nodes or DEFAULT_MAX_LEAVES)
-    frontier = BlockGrowth(blocks, extent, recipe, capped, cluster.piece_bytes).run()
+    frontier = BlockGrowth(blocks, computed(table.extent), recipe, capped, cluster).run()
     is_full = np.count_nonzero(frontier.gather()[0]["n_children"] == 0) >= DEFAULT_MAX_LEAVES
     settings = capped if is_full else settings
     grown = frontier.finish(settings, partial(place_cuts, blocks, schema, settings.threshold), settings.max_leaf_nodes)
-    return grown.to_tree(schema, settings, objective), blocks, Validation(held_out)
+    return grown.to_tree(schema, settings, recipe.objective)
 
 
-def checked_pruner(learner: Any, X_val: Any, y_val: Any) -> Pruner | None:
+def _counting(tree: Tree, blocks: list[Delayed], findings: Findings, weighing: Weighing) -> Tree:
+    """As `Tree.counting`."""
+    is_sampled = weighing.kind == "sampling" and weighing.unit is not None
+    gap_shares = {j: findings.gap_weights[j] / findings.total_weight for j in tree.used_features}
+    tree = replace(tree, schema=tree.schema.with_gap_shares(gap_shares))
+    if tree.settings.is_chaid:
+        tree = with_tests(tree, counts_for_tests(tree, blocks), is_sampled)
+    return replace(tree, sampled_rows=map_reduce(_count_rows, added, blocks, tree)) if is_sampled else tree
+
+
+def _count_rows(block: Block, tree: Tree) -> np.ndarray:
+    return tree.count_rows(block.sample)
+
+
+def checked_pruner(learner: Learner, X_val: Any, y_val: Any) -> Pruner | None:
     """As the learner's own, but it also refuses every setting that cannot run on Dask."""
     pruner = learner.checked_pruner(X_val, y_val)
     settings = learner.settings(None, np.ones(1), None, False)

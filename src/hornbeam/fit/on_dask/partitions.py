@@ -2,29 +2,39 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import dask.array as da
 import numpy as np
 from dask.delayed import Delayed
+from dask.sizeof import sizeof
 
-from hornbeam.data.samples import checked_weights
-from hornbeam.data.table import NO_WEIGHTS
+from hornbeam.data.samples import checked_weights, encode_sample
+from hornbeam.data.schema import Schema
+from hornbeam.data.table import NO_WEIGHTS, Sample, Table
 from hornbeam.errors import HornbeamError
 from hornbeam.fit.on_dask.tasks import task
 from hornbeam.runtime.dask_bridge import is_dask
 
 
-class Partition(NamedTuple):
+@dataclass(frozen=True)
+class Partition:
     name: str  # for messages, whose row numbers count from its start
     X: Any
     y: Any
     weights: np.ndarray  # as given, zeros included; empty if none were given
     exposure: Any = None
 
+    def __sizeof__(self) -> int:
+        """Dask spills by this, and does not know Polars."""
+        parts = self.X, self.y, self.weights, self.exposure
+        return sum(each.estimated_size() if hasattr(each, "estimated_size") else sizeof(each) for each in parts)
+
     @property
-    def has_rows(self) -> bool:
-        return bool(self.weights.any() if len(self.weights) else len(self.X))
+    def n_rows(self) -> int:
+        """Without those of zero weight."""
+        return int(np.count_nonzero(self.weights)) if len(self.weights) else len(self.X)
 
     @property
     def counted(self) -> np.ndarray | None:
@@ -34,6 +44,17 @@ class Partition(NamedTuple):
     @property
     def positive_weights(self) -> np.ndarray:
         return self.weights[self.weights > 0]
+
+    def encoded(self, schema: Schema) -> Sample:
+        """Its rows that count, as yet without their weights."""
+        return encode_sample(schema, self.X, self.y, self.counted, self.exposure)
+
+
+def joined_samples(samples: list[Sample]) -> Sample:
+    columns = np.hstack([sample.table.written_out().columns for sample in samples])
+    labels = ((sample.target, sample.weights, sample.exposure) for sample in samples)
+    target, weights, exposure = map(np.concatenate, zip(*labels, strict=True))
+    return Sample(samples[0].schema, Table(columns), target, weights, exposure=exposure)
 
 
 def partitions_of(X: Any, y: Any, sample_weight: Any = None, exposure: Any = None, suffix: str = "") -> list[Delayed]:

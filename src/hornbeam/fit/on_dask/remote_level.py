@@ -1,115 +1,129 @@
 """A level's rows as the driver sees them: each question goes to every block, and the answers come back as one."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from functools import partial, reduce
-from typing import Any
+from typing import NamedTuple, Self
 
 import numpy as np
 from dask.delayed import Delayed
 
 from hornbeam.fit.on_dask import block_level
-from hornbeam.fit.on_dask.block_level import Asked, Descent, Description, KeptRows
-from hornbeam.fit.on_dask.tasks import computed, kept, merged, shared, task
+from hornbeam.fit.on_dask.block_level import Asked, Descent, Description, GrowthRules, Listing
+from hornbeam.fit.on_dask.capacity import Capacity
+from hornbeam.fit.on_dask.fetched_rows import BYTES_A_ROW, divide_pool, gather_pool, join_opened, pool_rows
+from hornbeam.fit.on_dask.tasks import added, computed, fields, kept, map_reduce, mapped, merged, task
 from hornbeam.grow.binned.intervals import Opened, Parts
 from hornbeam.grow.binned.row_block import some_distinct
-from hornbeam.objectives.base.criterion import NodeRows
 from hornbeam.objectives.base.objective import Objective
 
+POOLS_A_THREAD = 2
 
-@dataclass(frozen=True)
+
+class Blocks(NamedTuple):
+    """What is the same at every level."""
+
+    values: list[Delayed]  # of Block
+    rules: GrowthRules
+    cluster: Capacity
+    n_cells: int
+
+
+class Search(NamedTuple):
+    """What was fetched for a batch."""
+
+    places: np.ndarray  # of its nodes
+    fetched: list[Delayed]
+    n_rows: int
+
+
+@dataclass
 class RemoteLevel:
-    blocks: list[Delayed]
-    rules: Delayed
+    blocks: Blocks
     parts: list[Delayed]  # a BlockLevel for each block
+    searches: list[Search] = field(default_factory=list)
 
     @classmethod
-    def root(cls, blocks: list[Delayed], rules: Delayed) -> "RemoteLevel":
-        return cls(blocks, rules, [task(block_level.at_root, block, rules) for block in blocks])
+    def root(cls, blocks: Blocks) -> Self:
+        return cls(blocks, mapped(block_level.at_root, blocks.values, blocks.rules))
 
-    def descend(self, descent: Descent) -> "RemoteLevel":
-        return RemoteLevel(self.blocks, self.rules, self.tasks(block_level.descended, descent))
-
-    def settle(self, objective: Objective) -> tuple["RemoteLevel", Description]:
+    def settle(self) -> Description:
         """Have the workers keep the rows, and describe their nodes."""
-        descriptions = [task(block_level.describe_nodes, part, self.rules) for part in self.parts]
-        description, *parts = kept([merged(partial(_merge_descriptions, objective), descriptions), *self.parts])
-        return RemoteLevel(self.blocks, self.rules, parts), computed(description)
+        rules = self.blocks.rules
+        descriptions = mapped(block_level.describe_nodes, self.parts, rules)
+        whole, *self.parts = kept([merged(partial(_merge_descriptions, rules.objective), descriptions), *self.parts])
+        return computed(whole)
 
     def count(self, asked: Asked, dtype: np.dtype) -> np.ndarray:
-        """It needs only the codes, so blocks that have spilled stay on disk."""
-        work = shared(partial(block_level.count_nodes, asked=asked, dtype=dtype))
-        return computed(merged(partial(reduce, np.add), [task(_count, work, part, self.rules) for part in self.parts]))
+        return map_reduce(block_level.count_nodes, added, self.parts, self.blocks.rules, asked, dtype)
 
-    def tasks(self, work: Callable[..., Any], *arguments: Any) -> list[Delayed]:
-        common, pairs = shared(arguments), zip(self.blocks, self.parts, strict=True)
-        return [task(_ask, work, block, part, self.rules, common) for block, part in pairs]
+    def note_search(self, rows: "RowsOnWorkers") -> None:
+        """Keep what it fetched for the descent, while that is less to read back than the blocks."""
+        search = Search(rows.asked.places, rows.fetched, int(rows.intervals["rows"].sum()))
+        n_rows = sum(each.n_rows for each in self.searches) + search.n_rows
+        if n_rows * BYTES_A_ROW < 8 * self.blocks.n_cells:
+            self.searches.append(search)
+
+    def descend(self, descent: Descent) -> "RemoteLevel":
+        values: list[Delayed] | list[list[Delayed]] = self.blocks.values
+        if self.searches and np.isin(descent.places, np.concatenate([each.places for each in self.searches])).all():
+            values = [[each.fetched[i] for each in self.searches if each.fetched] for i in range(len(values))]
+        pairs = zip(values, self.parts, strict=True)
+        return RemoteLevel(self.blocks, mapped(block_level.descended, pairs, self.blocks.rules, descent))
 
 
-@dataclass(frozen=True)
+@dataclass
 class RowsOnWorkers:
-    """The `RowSource` for some nodes of a level."""
+    """The `RowSource` for some nodes of a level. It knows which intervals will be opened, so one pass serves both."""
 
     level: RemoteLevel
     asked: Asked
-
-    def open(self, intervals: np.ndarray) -> "OpenedOnWorkers":
-        return OpenedOnWorkers(self.level.tasks(block_level.open_rows, self.asked, intervals))
+    intervals: np.ndarray
+    fetched: list[Delayed] = field(default_factory=list)  # the FetchedRows of each block
 
     def distinct_values(self, nodes: np.ndarray, features: np.ndarray, most: int) -> np.ndarray:
-        answers = self.level.tasks(block_level.list_values, self.asked, nodes, features, most)
-        return computed(merged(_merge_values, answers))
+        self._fetch((nodes, features, most))
+        return computed(merged(_merge_values, fields(self.fetched, "distinct_values")))
+
+    def open(self, intervals: np.ndarray) -> "OpenedOnWorkers":
+        """Blocks pool their rows, since each pool answers with sums for every part of every interval."""
+        if not (self.fetched and np.array_equal(intervals, self.intervals)):
+            self.intervals = intervals
+            self._fetch(None)
+        cluster = self.level.blocks.cluster
+        n_pools = max(intervals["rows"].sum() * BYTES_A_ROW / cluster.piece_bytes, POOLS_A_THREAD * cluster.n_threads)
+        step = max(math.floor(len(self.fetched) / n_pools), 1)
+        pools = [task(pool_rows, self.fetched[first : first + step]) for first in range(0, len(self.fetched), step)]
+        return OpenedOnWorkers(kept(pools))
+
+    def _fetch(self, listing: Listing | None) -> None:
+        blocks = self.level.blocks
+        pairs = zip(blocks.values, self.level.parts, strict=True)
+        self.fetched = kept(mapped(block_level.fetch_rows, pairs, blocks.rules, self.asked, self.intervals, listing))
 
 
 @dataclass
 class OpenedOnWorkers:
-    """The workers keep the rows, so that the blocks, which may have spilled, are read once."""
-
-    blocks: list[Delayed]  # of KeptRows
+    pools: list[Delayed]  # of NarrowedRows
     numbers: np.ndarray | None = None  # that are yet to be applied
 
     def divide(self, intervals: np.ndarray) -> tuple[Parts, "OpenedOnWorkers"]:
-        common = shared((self.numbers, intervals))
-        divided = [task(_divide, block, common) for block in self.blocks]
-        parts, *blocks = kept([merged(_add_parts, [task(getattr, block, "parts") for block in divided]), *divided])
-        return computed(parts), OpenedOnWorkers(blocks)
+        divided = mapped(divide_pool, self.pools, self.numbers, intervals)
+        parts, *pools = kept([merged(_add_parts, fields(divided, "parts")), *divided])
+        return computed(parts), OpenedOnWorkers(pools)
 
     def keep(self, numbers: np.ndarray) -> "OpenedOnWorkers":
         return OpenedOnWorkers(
-            self.blocks, numbers if self.numbers is None else np.append(numbers, np.int32(-1))[self.numbers]
+            self.pools, numbers if self.numbers is None else np.append(numbers, np.int32(-1))[self.numbers]
         )
 
     def gather(self) -> Opened:
-        common = shared(self.numbers)
-        return computed(merged(_join_opened, [task(_gather, block, common) for block in self.blocks]))
-
-
-def _divide(block: KeptRows, arguments: tuple[np.ndarray | None, np.ndarray]) -> KeptRows:
-    numbers, intervals = arguments
-    return (block if numbers is None else block.kept(numbers)).divided(intervals)
-
-
-def _gather(block: KeptRows, numbers: np.ndarray) -> Opened:
-    return block.opened.keep(numbers).gather()
-
-
-def _ask(work: Callable[..., Any], block: Any, part: Any, rules: Any, arguments: tuple[Any, ...]) -> Any:
-    return work(block, part, rules, *arguments)
-
-
-def _count(work: Callable[..., np.ndarray], part: Any, rules: Any) -> np.ndarray:
-    return work(part, rules)
+        return map_reduce(gather_pool, join_opened, self.pools, self.numbers)
 
 
 def _merge_descriptions(objective: Objective, parts: list[Description]) -> Description:
     summaries, sizes = zip(*parts, strict=True)
     return Description(objective.merge(list(summaries)), np.sum(sizes, axis=0))
-
-
-def _join_opened(parts: list[Opened]) -> Opened:
-    intervals, values, labels = zip(*parts, strict=True)
-    joined = NodeRows(*map(np.concatenate, zip(*labels, strict=True)))
-    return Opened(np.concatenate(intervals), np.concatenate(values), joined)
 
 
 def _add_parts(parts: list[Parts]) -> Parts:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from dask.delayed import Delayed
 from msgspec.structs import replace
 
 from hornbeam.data.column import Column, plain
@@ -15,8 +16,12 @@ from hornbeam.data.samples import learn_sample
 from hornbeam.data.schema import MAX_CATEGORIES, MAX_CLASSES, Feature, Schema, Value
 from hornbeam.data.sources import Source, open_table
 from hornbeam.errors import HornbeamError
+from hornbeam.fit.learner import Learner
 from hornbeam.fit.on_dask.partitions import Partition, naming
+from hornbeam.fit.on_dask.tasks import computed, kept, mapped, merged
 from hornbeam.grow.binned.binning import SAMPLE_ROWS, sample_of
+
+SHARE_TO_KEEP = 1 / 8  # of the memory. A larger table is read again for the second pass
 
 
 class ColumnSurvey(NamedTuple):
@@ -44,8 +49,27 @@ class TableSurvey(NamedTuple):
     findings: Findings | None
 
 
-def survey(partition: Partition, classify: bool, categorical: Any, ordered: Any) -> TableSurvey:
-    if not partition.has_rows:
+def survey_table(
+    partitions: list[Delayed], learner: Learner, total_bytes: int
+) -> tuple[list[Delayed], list[int], Findings]:
+    """The partitions, which the workers keep if the table is small; their counts of rows; and the findings."""
+    most_cells = SHARE_TO_KEEP * total_bytes / 8 / len(partitions)
+    surveys = mapped(_survey, partitions, learner.classifies, learner.categorical, learner.ordered)
+    whole, *small = kept([merged(_merge_surveys, surveys), *mapped(_if_small, partitions, most_cells)])
+    n_rows, findings = computed(whole)
+    if findings is None:
+        raise HornbeamError("X has no rows, or none with a weight above zero.")
+    findings.schema = learner.in_order(findings.schema)
+    are_small = [count * len(findings.columns) <= most_cells for count in n_rows]
+    return [(small if is_small else partitions)[i] for i, is_small in enumerate(are_small)], n_rows, findings
+
+
+def _if_small(partition: Partition, most_cells: float) -> Partition | None:
+    return partition if partition.n_rows * partition.X.shape[1] <= most_cells else None
+
+
+def _survey(partition: Partition, classify: bool, categorical: Any, ordered: Any) -> TableSurvey:
+    if not partition.n_rows:
         return TableSurvey([0], None)
     with naming(partition.name):
         source = open_table(partition.X)
@@ -78,7 +102,7 @@ def survey(partition: Partition, classify: bool, categorical: Any, ordered: Any)
     return TableSurvey([len(sample)], findings)
 
 
-def merge_surveys(surveys: list[TableSurvey]) -> TableSurvey:
+def _merge_surveys(surveys: list[TableSurvey]) -> TableSurvey:
     n_rows = [count for part in surveys for count in part.n_rows]
     parts = [part.findings for part in surveys if part.findings]
     if not parts:

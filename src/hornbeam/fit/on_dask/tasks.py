@@ -1,41 +1,21 @@
-"""The few shapes of task graph in use, and the size of the cluster that runs them."""
+"""The few shapes of task graph in use."""
 
-import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial, reduce
+from operator import add, attrgetter
+from typing import Any
 from uuid import uuid4
 
 import dask
 from dask.delayed import Delayed
-from distributed import Client, default_client
 
+from hornbeam.fit.on_dask.capacity import capacity
 from hornbeam.runtime import progress
 
 FAN_IN = 4
-# Smaller workers get smaller tasks: a thread holds a few blocks and histograms at once, beside its libraries.
-MAX_PIECE_BYTES = 256 * 2**20
-PIECES_IN_MEMORY = 32
 
-
-class Capacity(NamedTuple):
-    n_threads: int
-    piece_bytes: int  # the most that a block of rows, or a batch's statistics, should take
-
-
-def active_client() -> Client | None:
-    try:
-        return default_client()
-    except ValueError:
-        return None
-
-
-def capacity() -> Capacity:
-    client = active_client()
-    workers = client.scheduler_info(n_workers=-1)["workers"].values() if client else []
-    limits = [worker["memory_limit"] // worker["nthreads"] for worker in workers if worker["memory_limit"]]
-    n_threads = sum(worker["nthreads"] for worker in workers) or dask.config.get("num_workers", None) or os.cpu_count()
-    return Capacity(n_threads or 1, min([MAX_PIECE_BYTES, *(limit // PIECES_IN_MEMORY for limit in limits)]))
+Part = Delayed | tuple[Any, ...]  # a tuple stands for several arguments
 
 
 def shared(value: Any) -> Delayed:
@@ -51,10 +31,47 @@ class _Constant:
         return self.value
 
 
-def task(function: Callable[..., Any], *arguments: Any) -> Delayed:
-    named = getattr(function, "func", function)  # a partial has no name of its own
-    name = f"{getattr(named, '__name__', 'shared').strip('_')}-{uuid4().hex}"
-    return dask.delayed(function, name=name)(*arguments, dask_key_name=name)
+def task(function: Callable[..., Any], *arguments: Any, name: str = "") -> Delayed:
+    """The first argument may be a list of tasks. Dask learns how long tasks take by their names."""
+    key = f"{name or _name_of(function)}-{uuid4().hex}"
+    if arguments and isinstance(parts := arguments[0], list):
+        # Given the list itself, Dask would copy all of its graph, and let go of any kept results in it.
+        function, arguments = partial(_with_list, function, len(parts)), (*parts, *arguments[1:])
+    return dask.delayed(function, name=key)(*arguments, dask_key_name=key)
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    return getattr(getattr(function, "func", function), "__name__", "shared").strip("_")  # a partial has no name
+
+
+def _with_list(function: Callable[..., Any], length: int, *arguments: Any) -> Any:
+    return function(list(arguments[:length]), *arguments[length:])
+
+
+def mapped(work: Callable[..., Any], parts: Iterable[Part], *arguments: Any) -> list[Delayed]:
+    """`work(part, *arguments)` for each part."""
+    common = shared((work, arguments))
+    return [task(_call, *(part if isinstance(part, tuple) else [part]), common, name=_name_of(work)) for part in parts]
+
+
+def _call(*given: Any) -> Any:
+    *own, (work, arguments) = given
+    return work(*own, *arguments)
+
+
+def fields(parts: Iterable[Delayed], name: str) -> list[Delayed]:
+    """One attribute of each. If all such tasks had one name, Dask could take them for roots, and run them anywhere."""
+    return [task(attrgetter(name), part, name=name) for part in parts]
+
+
+def map_reduce(
+    work: Callable[..., Any], merge: Callable[[list[Any]], Any], parts: Iterable[Part], *arguments: Any
+) -> Any:
+    return computed(merged(merge, mapped(work, parts, *arguments)))
+
+
+def added(parts: list[Any]) -> Any:
+    return reduce(add, parts)
 
 
 def merged(merge: Callable[[list[Any]], Any], parts: Sequence[Delayed]) -> Delayed:

@@ -8,9 +8,9 @@ from dask.delayed import Delayed
 from hornbeam.data.samples import encode_sample
 from hornbeam.data.schema import Schema
 from hornbeam.errors import HornbeamError
-from hornbeam.fit.on_dask.blocks import HeldRows
+from hornbeam.fit.on_dask.blocks import Block
 from hornbeam.fit.on_dask.partitions import Partition, naming
-from hornbeam.fit.on_dask.tasks import computed, merged, shared, task
+from hornbeam.fit.on_dask.tasks import map_reduce, mapped
 from hornbeam.objectives.base.objective import Loss, Objective, Predictions
 from hornbeam.prune.held_out import Losses, held_out_losses
 from hornbeam.tree.tree import Tree
@@ -18,33 +18,30 @@ from hornbeam.tree.tree import Tree
 
 @dataclass(frozen=True)
 class Validation:
-    parts: list[Delayed]  # of HeldRows
+    parts: list[Delayed]  # of a Block or None
 
     def losses(self, tree: Tree, tried: Predictions, loss: Loss) -> Losses:
-        common = shared((tree, tried, loss))
-        losses = computed(merged(_add_losses, [task(_score, part, common) for part in self.parts]))
+        losses = map_reduce(_score, _add_losses, self.parts, tree, tried, loss)
         if losses is None:
             raise HornbeamError("There are no validation rows. Pass X_val and y_val with some, or prune=None.")
         return losses
 
 
 def given_rows(partitions: list[Delayed], schema: Schema, objective: Objective) -> Validation:
-    common = shared(schema), shared(objective)
-    return Validation([task(_encode, partition, *common) for partition in partitions])
+    return Validation(mapped(_encode, partitions, schema, objective))
 
 
-def _encode(partition: Partition, schema: Schema, objective: Objective) -> HeldRows:
-    if not partition.has_rows:
-        return HeldRows(None)
+def _encode(partition: Partition, schema: Schema, objective: Objective) -> Block | None:
+    if not partition.n_rows:
+        return None
     with naming(partition.name):
         sample = encode_sample(schema, partition.X, partition.y, None, partition.exposure)
         objective.check_rows(sample)
-    return HeldRows(sample)
+    return Block(sample)
 
 
-def _score(rows: HeldRows, asked: tuple[Tree, Predictions, Loss]) -> Losses | None:
-    tree, tried, loss = asked
-    return held_out_losses(tree, rows.sample, tried, loss) if rows.sample else None
+def _score(block: Block | None, tree: Tree, tried: Predictions, loss: Loss) -> Losses | None:
+    return held_out_losses(tree, block.sample, tried, loss) if block and len(block.sample) else None
 
 
 def _add_losses(parts: list[Losses | None]) -> Losses | None:
