@@ -35,7 +35,6 @@ class GrowthRules(NamedTuple):
     parameters: Parameters
     binning: Binning
     width: int  # of a bin
-    least_size: int  # of a level; see `Capacity.spilling_size`
 
 
 class Descent(NamedTuple):
@@ -65,11 +64,9 @@ class BlockLevel:
 
     rows: CodedRows
     spans: np.ndarray
-    least_size: int
 
     def __sizeof__(self) -> int:
-        arrays = *self.rows.codes, self.rows.row, *self.rows.labels, self.spans
-        return max(sum(each.nbytes for each in arrays), self.least_size)
+        return sum(each.nbytes for each in (*self.rows.codes, self.rows.row, *self.rows.labels, self.spans))
 
 
 def at_root(block: Block, rules: GrowthRules) -> BlockLevel:
@@ -78,7 +75,7 @@ def at_root(block: Block, rules: GrowthRules) -> BlockLevel:
     own = NodeRows(labels.target, sample.weights, labels.exposure)
     jit.expect(sample.table.n_cells * UNCOMPILED_SECONDS_TO_CODE)
     rows = CodedRows(code_table(rules.binning, sample.table), np.arange(len(sample), dtype=np.uint32), own)
-    return BlockLevel(rows, np.array([[0, len(sample)]]), rules.least_size)
+    return BlockLevel(rows, np.array([[0, len(sample)]]))
 
 
 def descended(values: Block | list[FetchedRows], level: BlockLevel, rules: GrowthRules, descent: Descent) -> BlockLevel:
@@ -89,7 +86,7 @@ def descended(values: Block | list[FetchedRows], level: BlockLevel, rules: Growt
     children["weight"] = descent.weights
     own = _row_block(table, level, rules, Asked(descent.places, np.empty((0, 0))))
     rows = send_down(own, parents, descent.found, children, rules.parameters.max_depth)
-    return BlockLevel(rows, np.column_stack([children["start"], children["stop"]]), rules.least_size)
+    return BlockLevel(rows, np.column_stack([children["start"], children["stop"]]))
 
 
 def describe_nodes(level: BlockLevel, rules: GrowthRules) -> Description:

@@ -29,9 +29,12 @@ class Block:
 
     def __sizeof__(self) -> int:
         """Dask spills by this."""
+        return max(self.n_bytes, self.least_size)
+
+    @property
+    def n_bytes(self) -> int:
         sample = self.sample
-        arrays = *sample.table.columns, sample.target, sample.weights, sample.exposure
-        return max(sum(each.nbytes for each in arrays), self.least_size)
+        return sum(each.nbytes for each in (*sample.table.columns, sample.target, sample.weights, sample.exposure))
 
 
 class Extent(NamedTuple):
@@ -55,10 +58,14 @@ class Recipe:
     seed: int
 
 
-class Encoded(NamedTuple):
+@dataclass(frozen=True)
+class Encoded:
     block: Block
     held_out: Block | None
     extent: Extent
+
+    def __sizeof__(self) -> int:
+        return sum(each.n_bytes for each in (self.block, self.held_out) if each)
 
 
 class EncodedTable(NamedTuple):
@@ -73,18 +80,14 @@ def encode_table(partitions: list[Delayed], n_rows: list[int], recipe: Recipe, c
     n_features = len(recipe.schema.features)
     sizes = np.array(n_rows)[filled] * (8 * n_features + 16)  # at most: the values and the labels
     groups = [filled[group].tolist() for group in _groups(sizes, capacity)]
-    least_size = capacity.spilling_size(sizes.sum() + level_bytes(sum(n_rows), n_features))
+    level_bytes = sum(n_rows) * (n_features + 16)  # each row's codes, number and target
+    least_size = capacity.spilling_size(sizes.sum() + 2 * level_bytes)
     encoded = mapped(
         _encode, [([partitions[i] for i in own], first_rows[own[0]]) for own in groups], recipe, least_size
     )
     blocks, held_out = fields(encoded, "block"), fields(encoded, "held_out") if recipe.held_share else []
     extent, *rest = kept([merged(_merge_extents, fields(encoded, "extent")), *blocks, *held_out])
     return EncodedTable(rest[: len(blocks)], rest[len(blocks) :], extent)
-
-
-def level_bytes(n_rows: int, n_features: int) -> int:
-    """About what two levels take while one is made from the other: each row's codes, number and target."""
-    return 2 * n_rows * (n_features + 16)
 
 
 def _groups(sizes: np.ndarray, capacity: Capacity) -> list[slice]:
