@@ -9,7 +9,7 @@ from dask.delayed import Delayed
 from hornbeam.data.table import Sample, Table
 from hornbeam.errors import HornbeamError
 from hornbeam.fit.on_dask.block_level import Asked, GrowthRules
-from hornbeam.fit.on_dask.blocks import Extent, Recipe
+from hornbeam.fit.on_dask.blocks import Extent, Recipe, level_bytes
 from hornbeam.fit.on_dask.capacity import Capacity
 from hornbeam.fit.on_dask.frontier import Frontier
 from hornbeam.fit.on_dask.remote_level import Blocks, RemoteLevel, RowsOnWorkers
@@ -59,14 +59,16 @@ class BlockGrowth:
         criterion, _ = criterion_and_labels(ends, objective, parameters)
         is_spread = parameters.missing == FRACTIONAL and any(feature.has_gaps for feature in schema.features)
         is_weighted = is_spread or len(ends.weights) > 0
-        self.rules = GrowthRules(objective, criterion, parameters, binning, bin_width(criterion, is_weighted))
+        width = bin_width(criterion, is_weighted)
+        least_size = cluster.spilling_size(level_bytes(extent.n_rows, len(schema.features)))
+        self.rules = GrowthRules(objective, criterion, parameters, binning, width, least_size)
         self.is_whole = objective.classifies and not is_weighted
         self.subtracts = not (is_spread or settings.is_chaid) and may_subtract(ends.weights, ends.exposure)
         self.n_cells = extent.n_rows * len(schema.features)
         batch_bytes = min(
             cluster.piece_bytes * (1 + self.is_whole), BATCH_BYTES
         )  # whole counts are narrower on workers
-        self.batch_size = max(batch_bytes // histogram_bytes(binning, self.rules.width), 1)
+        self.batch_size = max(batch_bytes // histogram_bytes(binning, width), 1)
         self.frontier = Frontier(schema, objective)
         self.blocks = Blocks(blocks, self.rules, cluster, self.n_cells)
         self._go_to_root()
@@ -161,7 +163,7 @@ class BlockGrowth:
         self.frontier.nodes[0][batch] = records
 
     def _searched(self, batch: np.ndarray, records: np.ndarray, histograms: np.ndarray) -> Splitter:
-        objective, criterion, parameters, binning, _ = self.rules
+        objective, criterion, parameters, binning, *_ = self.rules
         asked = self._asked(batch)
         splitter = Splitter(criterion, parameters, binning, objective.classifies, records, asked.stats, histograms)
         intervals, few_rows = splitter.hopeful(), float(MOST_OPENED)

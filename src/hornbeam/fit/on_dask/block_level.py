@@ -35,6 +35,7 @@ class GrowthRules(NamedTuple):
     parameters: Parameters
     binning: Binning
     width: int  # of a bin
+    least_size: int  # of a level; see `Capacity.spilling_size`
 
 
 class Descent(NamedTuple):
@@ -64,9 +65,11 @@ class BlockLevel:
 
     rows: CodedRows
     spans: np.ndarray
+    least_size: int = 0
 
     def __sizeof__(self) -> int:
-        return sum(each.nbytes for each in (*self.rows.codes, self.rows.row, *self.rows.labels, self.spans))
+        arrays = *self.rows.codes, self.rows.row, *self.rows.labels, self.spans
+        return max(sum(each.nbytes for each in arrays), self.least_size)
 
 
 def at_root(block: Block, rules: GrowthRules) -> BlockLevel:
@@ -75,18 +78,23 @@ def at_root(block: Block, rules: GrowthRules) -> BlockLevel:
     own = NodeRows(labels.target, sample.weights, labels.exposure)
     jit.expect(sample.table.n_cells * UNCOMPILED_SECONDS_TO_CODE)
     rows = CodedRows(code_table(rules.binning, sample.table), np.arange(len(sample), dtype=np.uint32), own)
-    return BlockLevel(rows, np.array([[0, len(sample)]]))
+    return BlockLevel(rows, np.array([[0, len(sample)]]), rules.least_size)
+
+
+def loaded(level: BlockLevel) -> BlockLevel:
+    """At its true size, so that a task may take both it and a block that stays on disk."""
+    return BlockLevel(level.rows, level.spans)
 
 
 def descended(values: Block | list[FetchedRows], level: BlockLevel, rules: GrowthRules, descent: Descent) -> BlockLevel:
     """A row needs its value only in the bin that a cut divides, and the search has fetched all of those."""
-    table = values.sample.table if isinstance(values, Block) else FetchedCells(values)
+    table = values.table if isinstance(values, Block) else FetchedCells(values)
     parents, children = descent.parents.copy(), np.zeros(len(descent.weights), GROWING_NODE)
     parents["start"], parents["stop"] = level.spans[descent.places].T
     children["weight"] = descent.weights
     own = _row_block(table, level, rules, Asked(descent.places, np.empty((0, 0))))
     rows = send_down(own, parents, descent.found, children, rules.parameters.max_depth)
-    return BlockLevel(rows, np.column_stack([children["start"], children["stop"]]))
+    return BlockLevel(rows, np.column_stack([children["start"], children["stop"]]), rules.least_size)
 
 
 def describe_nodes(level: BlockLevel, rules: GrowthRules) -> Description:
@@ -116,7 +124,7 @@ def fetch_rows(
     block: Block, level: BlockLevel, rules: GrowthRules, asked: Asked, intervals: np.ndarray, listing: Listing | None
 ) -> FetchedRows:
     """All that a batch's search needs of the values, which may be on disk."""
-    own, noting = _row_block(block.sample.table, level, rules, asked), NotingTable(block.sample.table)
+    own, noting = _row_block(block.table, level, rules, asked), NotingTable(block.table)
     opened = own._replace(table=noting).open(intervals)
     rows = opened.rows
     if has_count(rules.criterion, rules.width) and not len(rows.labels.weights):

@@ -32,6 +32,12 @@ class Block:
         return max(self.n_bytes, self.least_size)
 
     @property
+    def table(self) -> Table:
+        """For reading some cells. From one matrix that is unaligned, as Dask's from disk are, NumPy would copy all."""
+        columns = self.sample.table.columns
+        return self.sample.table if columns[0].flags.aligned else Table(list(columns))
+
+    @property
     def n_bytes(self) -> int:
         sample = self.sample
         return sum(each.nbytes for each in (*sample.table.columns, sample.target, sample.weights, sample.exposure))
@@ -80,14 +86,18 @@ def encode_table(partitions: list[Delayed], n_rows: list[int], recipe: Recipe, c
     n_features = len(recipe.schema.features)
     sizes = np.array(n_rows)[filled] * (8 * n_features + 16)  # at most: the values and the labels
     groups = [filled[group].tolist() for group in _groups(sizes, capacity)]
-    level_bytes = sum(n_rows) * (n_features + 16)  # each row's codes, number and target
-    least_size = capacity.spilling_size(sizes.sum() + 2 * level_bytes)
+    least_size = capacity.spilling_size(sizes.sum() + level_bytes(sum(n_rows), n_features))
     encoded = mapped(
         _encode, [([partitions[i] for i in own], first_rows[own[0]]) for own in groups], recipe, least_size
     )
     blocks, held_out = fields(encoded, "block"), fields(encoded, "held_out") if recipe.held_share else []
     extent, *rest = kept([merged(_merge_extents, fields(encoded, "extent")), *blocks, *held_out])
     return EncodedTable(rest[: len(blocks)], rest[len(blocks) :], extent)
+
+
+def level_bytes(n_rows: int, n_features: int) -> int:
+    """About what two levels take while one is made from the other: each row's codes, number and target."""
+    return 2 * n_rows * (n_features + 16)
 
 
 def _groups(sizes: np.ndarray, capacity: Capacity) -> list[slice]:

@@ -22,10 +22,10 @@ class Capacity(NamedTuple):
     worker_bytes: int  # the limit that all workers have, or 0 if they have none or differ
 
     def spilling_size(self, n_bytes: int) -> int:
-        """The least size for the blocks of a table of so many bytes to declare: 0 if it fits in memory.
+        """The least size for the pieces of so many bytes to declare: 0 if they fit in memory.
 
         Dask deletes a spilled value when it reads it, and soon has to write it again. But one that is too large to
-        stay in memory is left on disk, so blocks, which are read at every level, claim to be that large.
+        stay in memory is left on disk, so pieces that are read over and over claim to be that large.
         """
         return int(SHARE_THAT_SPILLS * self.worker_bytes) if n_bytes > SHARE_FOR_ROWS * self.total_bytes else 0
 

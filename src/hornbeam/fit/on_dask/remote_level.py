@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import partial, reduce
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from dask.delayed import Delayed
@@ -65,11 +65,17 @@ class RemoteLevel:
             self.searches.append(search)
 
     def descend(self, descent: Descent) -> "RemoteLevel":
-        values: list[Delayed] | list[list[Delayed]] = self.blocks.values
+        pairs: list[tuple[Any, Delayed]]
         if self.searches and np.isin(descent.places, np.concatenate([each.places for each in self.searches])).all():
-            values = [[each.fetched[i] for each in self.searches if each.fetched] for i in range(len(values))]
-        pairs = zip(values, self.parts, strict=True)
+            batches = [each.fetched for each in self.searches if each.fetched]
+            pairs = [([fetched[i] for fetched in batches], part) for i, part in enumerate(self.parts)]
+        else:
+            pairs = self.with_values()
         return RemoteLevel(self.blocks, mapped(block_level.descended, pairs, self.blocks.rules, descent))
+
+    def with_values(self) -> list[tuple[Delayed, Delayed]]:
+        parts = [task(block_level.loaded, part) for part in self.parts] if self.blocks.rules.least_size else self.parts
+        return list(zip(self.blocks.values, parts, strict=True))
 
 
 @dataclass
@@ -97,9 +103,8 @@ class RowsOnWorkers:
         return OpenedOnWorkers(kept(pools))
 
     def _fetch(self, listing: Listing | None) -> None:
-        blocks = self.level.blocks
-        pairs = zip(blocks.values, self.level.parts, strict=True)
-        self.fetched = kept(mapped(block_level.fetch_rows, pairs, blocks.rules, self.asked, self.intervals, listing))
+        pairs, rules = self.level.with_values(), self.level.blocks.rules
+        self.fetched = kept(mapped(block_level.fetch_rows, pairs, rules, self.asked, self.intervals, listing))
 
 
 @dataclass

@@ -39,6 +39,7 @@ RARER_JOBS = (
     *(Rehearsal("CARTRegressor", {"criterion": criterion}) for criterion in ("poisson", "gamma", "absolute_error")),
     Rehearsal("CHAIDRegressor", {}),
     Rehearsal("ID3Classifier", {}),
+    Rehearsal("CARTClassifier", {"round_cuts": True, "monotonic_cst": {"count": 1}, "event": True}),
     Rehearsal("CARTClassifier", {"criterion": "entropy", "missing": "surrogate"}, is_weighted=True),
     Rehearsal("CARTClassifier", {"missing": "surrogate", "max_leaf_nodes": 3}, is_weighted=True),
     *(Rehearsal("CARTRegressor", {"criterion": criterion}, is_large=True) for criterion in ("poisson", "gamma")),
