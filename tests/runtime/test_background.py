@@ -74,6 +74,25 @@ def test_large_work_says_once_that_it_waits_and_later_small_work_does_not_wait(s
     assert not order_takers(tmp_path) and not list(tmp_path.glob("cache/*/*.order"))
 
 
+def test_rarer_jobs_are_compiled_only_while_a_program_that_waited_is_running(script):
+    rarer = """
+        from hornbeam.runtime.jit import ahead, order_taker
+        variant = jit.Variant.of(squares.function, (np.ones(1),))
+        ahead.variants_of = lambda job: [variant]
+        order_taker.LEAST_PRIORITY = 0
+        order_taker.main(cache.folder().name, "rarer")
+        print(len(cache.names("squares-*-*")))
+    """
+    waiter = script("cache.prepare(); jit.background.note_waiting(); print(flush=True); time.sleep(600)")
+    try:
+        waiter.stdout.readline()
+        assert script.output(rarer, "never") == "1"
+    finally:
+        waiter.kill()
+        finish(waiter)
+    assert script.output(rarer.replace("np.ones(1)", "np.ones(1, 'f4')"), "never") == "1"
+
+
 @pytest.mark.parametrize("obstacle", ["cache.folder().parent.touch()", "sys.executable = 'an-application'"])
 def test_with_no_help_a_kernel_that_has_cost_enough_is_compiled_here(script, obstacle):
     code = f"{obstacle}\njit.SECONDS_UNHELPED = 1e-4{UNTIL_COMPILED}"
