@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.timing import timed
+from hornbeam.errors import HornbeamWarning
 from hornbeam.files import read_table
 
 
@@ -42,7 +44,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--rows", type=int, default=1_000_000)
     rows = parser.parse_args(arguments).rows
     frame = loans(rows)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore", category=HornbeamWarning):
         path = Path(folder, "loans.csv")
         frame.write_csv(path)
         alone, ours = fastest([pl.read_csv, read_table], path, 9)

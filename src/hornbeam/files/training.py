@@ -25,10 +25,6 @@ from hornbeam.language import marked, tr
 from hornbeam.objectives.base.choice import implied_criterion
 from hornbeam.runtime.remarks import remark
 
-IDENTIFIERS_REMARK = marked(
-    "Left out as identifying the rows, since no value repeats: {columns}. To use one, pass {option}."
-)
-
 
 def read_training(
     file: LabelledFile, *, task: Task | None = None, criterion: str | None = None, keep: Sequence[str] = ()
@@ -98,11 +94,8 @@ def _distinct_columns(frame: pl.DataFrame, parts: dict[str, str | None]) -> list
 def _without_identifiers(X: pl.DataFrame, keep: list[str]) -> pl.DataFrame:
     identifiers = [column.name for column in X if column.name not in keep and is_row_id(column)]
     if identifiers:
-        remark(
-            tr(
-                IDENTIFIERS_REMARK,
-                columns=recited([cited(name) for name in identifiers]),
-                option=option("keep", "COLUMN"),
-            )
+        sentence = marked(
+            "Left out as identifying the rows, since no value repeats: {columns}. To use one, pass {option}."
         )
+        remark(tr(sentence, columns=recited([*map(cited, identifiers)]), option=option("keep", "COLUMN")))
     return X.drop(identifiers)
