@@ -6,7 +6,7 @@ BIN = .venv/bin
 
 demo: .venv/.has-hornbeam
 	mkdir -p build
-	$(BIN)/hornbeam fit src/hornbeam/datasets/penguins.csv --target species -o build/penguins.json
+	$(BIN)/hornbeam fit example:credit --target outcome -o build/credit.json
 
 test: .venv/.has-test
 	$(BIN)/pytest -n auto --maxprocesses 4 $(PYTEST_ARGS)

@@ -10,6 +10,7 @@ SHAPES = {
     "watermelon2_missing": (17, 6, 13),
     "watermelon3": (17, 8, 0),
     "penguins": (344, 7, 19),
+    "credit": (3000, 5, 150),
 }
 
 

@@ -9,12 +9,11 @@ import inspect
 import io
 import re
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
-from support.command import TABLES, run
+from support.command import run
 
 import hornbeam as hb
 
@@ -68,7 +67,6 @@ def pasted_and_printed(page):
 def test_examples_run_and_print_what_is_pasted(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if page.parent == ROOT:  # the README's commands are typed in a clone
-        shutil.copytree(TABLES, "src/hornbeam/datasets")
         Path("docs").mkdir()
     for block, printed in pasted_and_printed(page):
         assert block.content.strip("\n") == printed, f"{name_of(page)}, line {block.map[0] + 1}"

@@ -17,6 +17,7 @@ CREDITS = {
     "watermelon2_missing": f"{ZHOU}, table 4.4",
     "watermelon3": f"{ZHOU}, table 4.3",
     "penguins": "Kristen Gorman and Palmer Station Antarctica LTER, in palmerpenguins by Horst, Hill and Gorman (CC0)",
+    "credit": "Simulated: the first sheet of the workbook that docs/analyst.md makes",
 }
 
 
