@@ -273,7 +273,7 @@ def _from_pandas(series: Any, name: str) -> Column:
     if getattr(dtype, "tz", None):
         return from_array(getattr(series, "array", series).tz_convert(None).to_numpy(), name)
     try:
-        indices, levels = series.factorize()
+        indices, levels = (series if isinstance(dtype, np.dtype) else getattr(series, "array", series)).factorize()
     except TypeError:
         return from_cells(series.tolist(), name)
     return from_levels(indices, levels.tolist())

@@ -4,6 +4,7 @@ Categories and numbers with few distinct values are coded. Both forms offer the 
 """
 
 import math
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +57,7 @@ def prepare_columns(
     codes = np.empty((n_features, n_rows), np.uint32 if is_wide else np.uint16)
     most_values = min(MAX_CODED_VALUES, n_rows // ROWS_A_CODED_VALUE) * (n_rows > 1000)
 
-    bounds = np.cumsum([0, *(sizes or [n_rows])])
+    bounds = np.array([0, *accumulate(sizes or [n_rows])])
 
     def prepare(span: range) -> list[np.ndarray | None]:
         block = _float_columns(sample.table.columns, span)
@@ -69,7 +70,7 @@ def prepare_columns(
                 bin_values.append(_code_numbers(values, most_values, codes[j]) if most_values else None)
         if lines := [line for line, values in enumerate(bin_values) if values is None]:
             sort_columns(
-                block if len(lines) == len(block) else block[lines], bounds, entries, np.add(span.start, lines)
+                block if len(lines) == len(block) else block[lines], bounds, entries, span.start + np.array(lines)
             )
         return bin_values
 

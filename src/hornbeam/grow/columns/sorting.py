@@ -23,9 +23,10 @@ def sort_columns(values: np.ndarray, bounds: np.ndarray, entries: np.ndarray, fe
     NumPy sorts integers several times as fast as it finds an order, so the place rides in each key's low bits.
     """
     bits, keys, is_shortened = values.view(np.int64), np.empty(values.shape, np.int64), np.zeros(len(values), bool)
-    place_bits = int(np.diff(bounds).max()).bit_length()
+    runs = list(pairwise(bounds.tolist()))
+    place_bits = max(stop - start for start, stop in runs).bit_length()
     _pack_keys(values, bits, bounds, place_bits, keys, is_shortened)
-    for start, stop in pairwise(bounds.tolist()):
+    for start, stop in runs:
         keys[:, start:stop].sort()
     _unpack_all(keys, values, bits, bounds, place_bits, is_shortened, entries, features)
 
