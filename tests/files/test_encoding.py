@@ -84,7 +84,15 @@ def test_many_figures_with_a_western_sign(saved, cell):
     assert read_table(path, categorical=["x"])["x"].to_list() == cells
 
 
-@pytest.mark.parametrize(("encoding", "word"), [("cp1252", "Bodø"), ("cp1250", "Győr")])
+@pytest.mark.filterwarnings("ignore:.*one word reads")
+@pytest.mark.parametrize("word", ["札幌", "既婚"])
+def test_a_lone_japanese_word_is_not_in_doubt(saved, word):
+    assert read_table(saved(f"n,x\n1,{word}\n".encode("cp932"))).row(0) == (1, word)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("cp1252", "Bodø"), ("cp1252", "Nîmes"), ("cp1252", "può"), ("cp1250", "Győr")]
+)
 def test_a_word_that_could_be_either_is_refused_until_the_encoding_is_named(saved, encoding, word):
     path = saved(f"n,town\n1,{word}\n".encode(encoding))
     with pytest.raises(HornbeamError, match=f"'{word}'.*--encoding"):

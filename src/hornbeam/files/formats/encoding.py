@@ -11,8 +11,8 @@ from hornbeam.language import marked, tr
 
 _WESTERN = "Windows-1252"
 # chardet holds all languages equally likely, so it takes a lone Genève for Slovene. Another reading must be so many
-# times as likely as the Western one to count at all, and to be believed on the strength of a word or two.
-_RIVAL_ODDS, _SURE_ODDS, _FEW_WORDS = 1.5, 3, 3
+# times as likely as the Western one to count at all, and to be believed on the strength of a Latin word or two.
+_RIVAL_ODDS, _SURE_ODDS, _FEW_WORDS = 1.5, 8, 3
 _LEAST_CONFIDENCE = 0.002  # signs such as £ and µ fit no language, so lower figures are noise
 # Bounded by bytes that are part of no other character. In GB 18030, two digits can be.
 _BEYOND_ASCII = re.compile(rb"(?<![@-\xff])[@-\x7f]*+(?=[\x80-\xff])(?:(?:[\x80-\xff][0-9]){2}|[@-\xff])++")
@@ -58,7 +58,8 @@ def guess_encoding(blocks: Iterable[bytes]) -> str:
     if odds < _RIVAL_ODDS:
         return _WESTERN
     as_western, as_best = text.decode(_WESTERN, "replace"), text.decode(best, "replace")
-    if odds < _SURE_ODDS and len(text.split()) <= _FEW_WORDS and as_western != as_best:
+    is_latin = len(as_best) == len(text) and re.search(rb"[A-Za-z]", text) and "\ufffd" not in as_western
+    if is_latin and as_western != as_best and odds < _SURE_ODDS and len(text.split()) <= _FEW_WORDS:
         raise HornbeamError(
             f"Too little shows the file's encoding: it holds {quoted(as_western)} or {quoted(as_best)}. "
             f"Choose {option('encoding', _WESTERN)} or {option('encoding', best)}."
