@@ -79,3 +79,9 @@ def test_no_two_files_or_classes_have_the_same_name():
     classes = Counter(node.name for body in bodies for node in body if isinstance(node, ast.ClassDef))
     files = Counter(path.name for path in sources if path.name != "__init__.py")
     assert [name for name, count in (classes | files).items() if count > 1] == []
+
+
+@pytest.mark.parametrize(("theirs", "ours"), [("plot_tree", "draw"), ("export_text", "to_text"), ("rule", "rules")])
+def test_an_unknown_name_points_to_ours(theirs, ours):
+    with pytest.raises(AttributeError, match=f"Did you mean '{ours}'"):
+        getattr(hb, theirs)

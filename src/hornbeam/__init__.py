@@ -159,6 +159,13 @@ _NAMES = {
     "workbench.state": ["Workbench"],
     "workbench.replay_functions": ["set_aside", "with_spellings"],
 }
+_SCIKIT_LEARNS = {
+    "DecisionTreeClassifier": "CARTClassifier",
+    "DecisionTreeRegressor": "CARTRegressor",
+    "export_graphviz": "to_dot",
+    "export_text": "to_text",
+    "plot_tree": "draw",
+}
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
 __all__ = ["datasets", *_MODULE_OF]
 
@@ -169,7 +176,8 @@ def __getattr__(name: str) -> Any:
     if name not in _MODULE_OF:
         from hornbeam.errors import suggestion
 
-        raise AttributeError(f"module 'hornbeam' has no attribute {name!r}.{suggestion(name, __all__)}")
+        hint = suggestion(_SCIKIT_LEARNS.get(name, name), __all__)
+        raise AttributeError(f"module 'hornbeam' has no attribute {name!r}.{hint}")
     from hornbeam.manual import documented
 
     value = globals()[name] = documented(name, getattr(importlib.import_module(f"hornbeam.{_MODULE_OF[name]}"), name))
