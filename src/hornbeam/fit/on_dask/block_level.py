@@ -124,13 +124,14 @@ def fetch_rows(
     block: Block, level: BlockLevel, rules: GrowthRules, asked: Asked, intervals: np.ndarray, listing: Listing | None
 ) -> FetchedRows:
     """All that a batch's search needs of the values, which may be on disk."""
-    own, noting = _row_block(block.table, level, rules, asked), NotingTable(block.table)
-    opened = own._replace(table=noting).open(intervals)
+    noting = NotingTable(block.table)
+    opened = _row_block(noting, level, rules, asked).open(intervals)
     rows = opened.rows
     if has_count(rules.criterion, rules.width) and not len(rows.labels.weights):
         # Other blocks may have fractional rows, where this one has had none.
         opened = opened._replace(rows=rows._replace(labels=rows.labels._replace(weights=np.ones(len(rows.value)))))
-    return FetchedRows(opened, noting.rows, intervals["feature"], own.distinct_values(*listing) if listing else None)
+    distinct = _row_block(block.table, level, rules, asked).distinct_values(*listing) if listing else None
+    return FetchedRows(opened, noting.rows, intervals["feature"], distinct)
 
 
 def _row_block(table: Any, level: BlockLevel, rules: GrowthRules, asked: Asked) -> RowBlock:
