@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from multiprocessing import resource_tracker
 from typing import Any
 
+import dask
 from distributed import Client, KilledWorker, LocalCluster
 from distributed.system import MEMORY_LIMIT
 
@@ -19,20 +20,23 @@ SECONDS_TO_CONNECT = 10
 SECONDS_FOR_A_WORKER = 60
 # A worker's libraries alone take about 400 MB, and Dask pauses one that nears its limit.
 LEAST_BYTES_A_WORKER = 2**30
+# Dask reads each spilled block into new memory, and faulting that in by small pages takes longer than the read.
+HUGE_PAGES = {"distributed.nanny.pre-spawn-environ.GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
 
 def local_cluster(n_workers: int, **options: Any) -> LocalCluster:
     """One-thread worker processes. A scheduler runs whatever code it is sent, so all listen on loopback only."""
-    return LocalCluster(
-        n_workers=n_workers,
-        threads_per_worker=1,
-        processes=True,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # its health checks would otherwise claim port 8787
-        silence_logs=logging.CRITICAL,  # failures reach the caller anyway, and a closing worker logs a false one
-        **options,
-    )
+    with dask.config.set(HUGE_PAGES):
+        return LocalCluster(
+            n_workers=n_workers,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # or its health checks would claim port 8787
+            silence_logs=logging.CRITICAL,  # failures reach the caller anyway, and a closing worker logs a false one
+            **options,
+        )
 
 
 def _start_deaf(n_workers: int, stack: ExitStack) -> LocalCluster:
