@@ -1,8 +1,5 @@
 """All that the page's scripts show and say of a tree, as `Page.load` takes it."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -19,6 +16,7 @@ from hornbeam.drawing.page_tables import leaf_table_cells, split_table_cells
 from hornbeam.drawing.private_splits import withheld_note
 from hornbeam.drawing.svg import colour_key, footnotes, subtitle, title
 from hornbeam.explain.rules import node_rules
+from hornbeam.runtime.collector import without_collector
 from hornbeam.tree.condition_text import question_text, surrogates_text
 
 MAX_PAGE_LEAVES = 2_000  # lighter nodes stay folded, though rows are still routed through them
@@ -31,19 +29,7 @@ SPACING = {
 }
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """A large page is many small objects and no cycle. Searching them for one would take a quarter of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collection()
+@without_collector()  # which would take a quarter of a large page's time
 def page_data(
     renderer: CardRenderer, shown: Shown, rows: LabelledRows | None, held_out: Sample | None = None
 ) -> dict[str, Any]:

@@ -5,11 +5,10 @@ Numba's own cache is not used. It trusts its files, and two writers can give two
 
 import copy
 import functools
-import gc
 import operator
 import pickle
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba.extending
@@ -18,6 +17,7 @@ from numba.core.compiler import Compiler, CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
+from hornbeam.runtime.collector import without_collector
 from hornbeam.runtime.jit import cache
 from hornbeam.runtime.jit.variants import ArrayType, TupleType, Variant
 
@@ -91,7 +91,7 @@ def load(dispatcher: Any, variant: Variant) -> Callable[..., Any] | None:
     if existing := dispatcher.overloads.get(_signature(variant)):
         return existing.entry_point
     if data := cache.read(file_name(variant)):
-        with suppress(Exception), global_compiler_lock, _without_collector():
+        with suppress(Exception), global_compiler_lock, without_collector():
             dispatcher.targetctx.refresh()
             result = CompileResult._rebuild(dispatcher.targetctx, *pickle.loads(data))
             dispatcher.add_overload(result)
@@ -100,7 +100,7 @@ def load(dispatcher: Any, variant: Variant) -> Callable[..., Any] | None:
 
 
 def build(dispatcher: Any, variant: Variant) -> Callable[..., Any]:
-    with global_compiler_lock, _without_collector():
+    with global_compiler_lock, without_collector():
         entry_point = dispatcher.compile(_signature(variant))
         result = dispatcher.overloads[_signature(variant)]
         if not result.library.has_dynamic_globals:  # addresses, which hold in this process alone
@@ -123,15 +123,3 @@ def _numba_type(kind: Any) -> Any:
     if isinstance(kind, TupleType):
         return numba.types.BaseTuple.from_types(list(map(_numba_type, kind.fields)), kind.kind)
     return numba.types.none if kind is None else numba.from_dtype(kind)
-
-
-@contextmanager
-def _without_collector() -> Iterator[None]:
-    """The compiler makes millions of objects that stay, and scanning them again and again takes a tenth of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
