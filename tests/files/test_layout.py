@@ -130,3 +130,7 @@ def test_a_workbook_tells_where_its_table_is(saved):
     cells = read_cells(saved(buffer.getvalue()), ReadOptions(), Report(), verbatim=True)
     assert (cells.sheet, cells.header_row, cells.column_numbers) == ("Sales", 4, (3, 5))
     assert (cells.rows.to_list(), cells.frame["n"].to_list()) == ([5, 6], [1.125, 2.125])
+
+
+def test_a_last_row_of_control_codes_is_no_total(saved):
+    assert read_file(saved("name,x\na,1\nb,2\nc,3\n\x1f,\n")).frame["x"].to_list() == [1, 2, 3, None]

@@ -24,6 +24,7 @@ from support.command import COMMAND, finish, refusal, run, start
 
 import hornbeam as hb
 from hornbeam import algorithms
+from hornbeam.files.output.predictions import prediction_table
 
 ADDED = {"prediction": ["no", "yes"], "probability_no": [1, 0], "probability_yes": [0, 1], "leaf": [1, 2]}
 STAY_TEXT = {
@@ -387,3 +388,16 @@ def test_workbooks_that_type_a_column_differently_give_it_as_text():
     for name, cell in (("a.xlsx", True), ("b.xlsx", 5)):
         pl.DataFrame({"x": [1, 9], "k": [cell] * 2}).write_excel(name)
     assert predicted("*.xlsx", "out.parquet")["k"] == ["TRUE", "TRUE", "5", "5"]
+
+
+def test_json_lines_keep_their_digits(saved):
+    tree = algorithms.CART(prune=None).learn(pl.DataFrame({"x": [1, 2, 3, 4]}), ["a", "a", "b", "b"])
+    path = saved(
+        '{"x": 1, "price": 250.10, "long": 0.5, "code": 1.10}\r\n\r\n'
+        '{"x": 4, "price": 3, "long": 9007199254740993, "code": "a"}\r\n'
+        '{"x": 4, "long": 0.12345678901234567891, "code": true}\r\n'
+    )
+    texts = {"long": ["0.5", "9007199254740993", "0.12345678901234567891"], "code": ["1.10", "a", "true"]}
+    for output, prices in (("out.csv", ["250.10", "3", None]), ("out.parquet", [250.1, 3.0, None])):
+        table = prediction_table(tree, path, output=output)
+        assert table.select("price", *texts).to_dict(as_series=False) == {"price": prices} | texts

@@ -68,3 +68,14 @@ def test_an_output_that_is_an_input_is_refused(saved, tmp_path):
     check_output(saved("b", "other.csv"), source, None, tmp_path / "absent")
     with pytest.raises(HornbeamError, match="also an input"):
         check_output(tmp_path / "link.csv", "model.json", source)
+
+
+def test_a_date_after_the_year_9999_goes_to_excel_as_text(tmp_path):
+    write_table(pl.DataFrame({"n": [1, 2], "day": pl.Series([3_000_000, 1]).cast(pl.Date)}), tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx")["day"].to_list() == ["+10183-09-21", "1970-01-02"]
+
+
+def test_what_a_format_cannot_hold_is_refused(tmp_path):
+    with pytest.raises(HornbeamError, match=r"t\.parquet could not be written"):
+        write_table(pl.DataFrame({"a": pl.Series([{}], dtype=pl.Struct({}))}), tmp_path / "t.parquet")
+    assert not list(tmp_path.iterdir())

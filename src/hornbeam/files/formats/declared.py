@@ -1,7 +1,10 @@
 """Parquet and JSON lines."""
 
+import json
 import re
 from dataclasses import replace
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -42,4 +45,26 @@ def read_json_lines(source: RawFile) -> Cells:
     frame = unpack_apart(_UNPACK, data, "JSON lines")
     if frame.height == 1 and any(dtype.is_nested() for dtype in frame.dtypes):
         raise HornbeamError("This is a JSON document, which hornbeam does not read. Save it as JSON lines or CSV.")
-    return replace(declared_cells(frame, "JSON lines"), declared=False, original=lambda typed: frame)
+    return replace(declared_cells(frame, "JSON lines"), declared=False, original=partial(_as_written, frame, data))
+
+
+@damaged("JSON lines")
+def _as_written(frame: pl.DataFrame, data: bytes, typed: bool) -> pl.DataFrame:
+    """Numbers with the file's own digits. If `typed`, a column stays floats unless that would round one."""
+    columns: dict[str, list[str | None]] = {c.name: [] for c in frame if c.dtype.is_float() or c.dtype == pl.String}
+    decode = json.JSONDecoder(parse_float=str, parse_int=str, strict=False).decode
+    for line in filter(bytes.strip, data.split(b"\n") if columns else ()):
+        row = decode(line.decode()) or {}
+        for name, cells in columns.items():
+            cells.append(cell if isinstance(cell := row.get(name), str) else None)
+    return frame.with_columns(
+        pl.Series(name, cells, pl.String).fill_null(frame[name].cast(pl.String))
+        for name, cells in columns.items()
+        if not (typed and frame[name].dtype.is_float() and all(map(_survives_as_float, filter(None, cells))))
+    )
+
+
+def _survives_as_float(text: str) -> bool:
+    """A program may well write more digits than a float needs, as 0.10000000000000001 for 0.1."""
+    number = float(text)
+    return Decimal(text) in (Decimal(repr(number)), Decimal(f"{number:.17g}"))

@@ -81,9 +81,10 @@ def _ends_in_total(data: Cells, source: RawFile) -> bool:
     if data.frame.height < 3:
         return False
     last = data.frame.row(-1, named=True)
-    (name, label), *figures = (
-        (name, str(cell)) for name, cell in last.items() if cell is not None and str(cell).strip()
-    )
+    filled = [(name, str(cell)) for name, cell in last.items() if cell is not None and str(cell).strip()]
+    if not filled:  # Python takes some control codes for spaces, and Polars does not
+        return False
+    (name, label), *figures = filled
     if not _TOTAL.fullmatch(folded(label)) or (data.frame[name] == label).sum() > 1:
         return False
     if not is_number(pl.Series([cell for _, cell in figures], dtype=pl.String)).all():

@@ -8,7 +8,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import date, timedelta
 from itertools import chain
 from pathlib import Path
@@ -71,7 +71,7 @@ def write_table(
     name = Path(path).name.lower()
     if not name.endswith((".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", *TYPED_SUFFIXES)):
         raise HornbeamError(f"{os.fspath(path)}: a table's name must end in .csv, .tsv, .csv.gz, .parquet or .xlsx.")
-    with replacing(path) as file:
+    with _unwritable(path), replacing(path) as file:
         if not name.endswith(TYPED_SUFFIXES):
             with gzip.GzipFile("", "wb", 6, file, mtime=0) if name.endswith(".gz") else nullcontext(file) as stream:
                 return _write_csv(parts, stream, "\t" if name.endswith((".tsv", ".tsv.gz")) else ",", mark=True)
@@ -90,14 +90,20 @@ def write_table(
 def _write_parquet_parts(parts: Iterable[pl.DataFrame], file: BinaryIO, folder: Path, untyped: Collection[str]) -> None:
     """The parts wait on disk, since a later one may widen a column's type."""
     with tempfile.TemporaryDirectory(prefix=".hornbeam-", dir=folder) as spool:
-        try:
-            scans = []
-            for number, part in enumerate(parts):
-                part.write_parquet(Path(spool, str(number)), compression="lz4")
-                scans.append(pl.scan_parquet(Path(spool, str(number)), glob=False))
-            with_lossless_types(pl.concat(scans, how="vertical_relaxed"), untyped).sink_parquet(file)
-        except pl.exceptions.PolarsError as error:
-            raise HornbeamError(f"The Parquet file could not be written: {error}") from error
+        scans = []
+        for number, part in enumerate(parts):
+            part.write_parquet(Path(spool, str(number)), compression="lz4")
+            scans.append(pl.scan_parquet(Path(spool, str(number)), glob=False))
+        with_lossless_types(pl.concat(scans, how="vertical_relaxed"), untyped).sink_parquet(file)
+
+
+@contextmanager
+def _unwritable(path: FilePath) -> Iterator[None]:
+    """A table may hold what its new format cannot, as Parquet cannot hold JSON's empty object."""
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise HornbeamError(f"{os.fspath(path)} could not be written: {error}") from error
 
 
 def _write_csv(parts: Iterable[pl.DataFrame], file: BinaryIO | gzip.GzipFile, separator: str, mark: bool) -> list[str]:
@@ -189,7 +195,7 @@ def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) 
 
 
 def _for_sheet(column: pl.Series) -> pl.Series:
-    """What Excel would change goes as text: long numbers, time zones, microseconds and dates before 1900."""
+    """What Excel would change goes as text: long numbers, time zones, microseconds and dates out of its range."""
     if column.dtype == pl.Duration and (column >= timedelta()).all():
         return column
     column = _flat(column)
@@ -201,7 +207,7 @@ def _for_sheet(column: pl.Series) -> pl.Series:
         (is_exact and (column.cast(pl.String).str.count_matches("[0-9]") > _DIGITS_IN_EXCEL).any())
         or getattr(dtype, "time_zone", None)
         or (dtype in (pl.Datetime, pl.Time) and (column.dt.nanosecond() % 10**6 > 0).any())
-        or (dtype in (pl.Date, pl.Datetime) and (column.dt.date() < date(1900, 3, 1)).any())
+        or (dtype in (pl.Date, pl.Datetime) and not column.dt.date().is_between(date(1900, 3, 1), date.max).all())
     ):
         return column.dt.to_string("iso") if dtype.is_temporal() else column.cast(pl.String)
     return column.cast(pl.String).cast(pl.Float64) if dtype in (pl.Float32, pl.Decimal) else column
