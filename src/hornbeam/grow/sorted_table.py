@@ -20,6 +20,8 @@ from hornbeam.runtime.threads import Team
 from hornbeam.tree.banding import banded
 from hornbeam.tree.settings import Settings
 
+ENTRIES_A_CACHE_LINE = 32
+
 
 class SortedTable:
     def __init__(self, sample: Sample, settings: Settings, objective: Objective, team: Team) -> None:
@@ -49,7 +51,9 @@ class SortedTable:
     def _keep(self, rows: np.ndarray, kept: np.ndarray, start: int, team: Team) -> None:
         moves, info = np.zeros(len(self.setup.sample), np.uint32), self.setup.columns.info
         moves[rows] = np.arange(len(rows), dtype=np.uint32) << FLAG_BITS | TO_FIRST
-        share_entries(self._entries, info, moves, kept, np.empty((len(info), 1), np.uint32), start, team)
+        # Every entry is also written to the side that is dropped, so threads must not share a cache line there.
+        dropped = np.empty((len(info), ENTRIES_A_CACHE_LINE), np.uint32)
+        share_entries(self._entries, info, moves, kept, dropped, start, team)
 
 
 def shared_table(sample: Sample, settings: Settings, objective: Objective, team: Team) -> SortedTable | StoredTable:

@@ -65,9 +65,8 @@ class BlockGrowth:
         self.is_whole = objective.classifies and not is_weighted
         self.subtracts = not (is_spread or settings.is_chaid) and may_subtract(ends.weights, ends.exposure)
         self.n_cells = extent.n_rows * len(schema.features)
-        batch_bytes = min(
-            cluster.piece_bytes * (1 + self.is_whole), BATCH_BYTES
-        )  # whole counts are narrower on workers
+        # Whole counts are narrower on the workers.
+        batch_bytes = min(cluster.piece_bytes * (1 + self.is_whole), BATCH_BYTES)
         self.batch_size = max(batch_bytes // histogram_bytes(binning, width), 1)
         self.frontier = Frontier(schema, objective)
         self.blocks = Blocks(blocks, self.rules, cluster, self.n_cells)
@@ -102,10 +101,8 @@ class BlockGrowth:
                     del counted
 
     def _go_to_root(self) -> None:
-        self.level, self.numbers = (
-            RemoteLevel.root(self.blocks),
-            np.zeros(1, np.intp),
-        )  # those of the level's nodes, rising
+        self.level = RemoteLevel.root(self.blocks)
+        self.numbers = np.zeros(1, np.intp)  # of the level's nodes, rising
         self.counted = None
 
     def _visit(self, wanted: np.ndarray) -> np.ndarray:
