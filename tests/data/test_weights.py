@@ -161,3 +161,11 @@ def test_the_events_true_count_stands_beside_its_weighted_rate(tmp_path):
     text = hb.to_text(hb.load(tmp_path / "m"))
     assert "bad: 50% weighted, 1 of 4 rows" in text
     assert "bad: 80% weighted, 2 of 4 rows" in text
+
+
+@pytest.mark.parametrize("most", [5, 15])
+def test_a_survey_with_whole_weights_finds_no_signal_in_noise(most):
+    rng = np.random.default_rng(1)
+    X, y, weights = rng.integers([4, 4, 3], size=(600, 3)), rng.integers(2, size=600), rng.integers(1, most + 1, 600)
+    model = hb.CARTClassifier(max_depth=5).fit(X, y, weights)
+    assert (model.chosen_params_["weight_kind"], model.get_n_leaves()) == ("sampling", 1)

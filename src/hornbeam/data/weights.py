@@ -10,8 +10,7 @@ from hornbeam.data.task import are_whole
 
 # Whole weights from 1 up, with no greater mean than this, are what resampling leaves.
 MEAN_OF_RESAMPLING = 5.0
-# A cross-table leaves out its empty cells, and counts of rare cells are often 1.
-SHARE_LISTED_EQUALLY, SHARE_OF_ONES = 0.4, 0.05
+SHARE_LISTED_EQUALLY = 0.4  # and not 1, since a cross-table leaves out its empty cells
 
 
 def weighed(sample: Sample, kind: WeightKind) -> Sample:
@@ -43,11 +42,10 @@ def _likely_kind(sample: Sample) -> WeightKind:
     weights = sample.weights
     if not are_whole(weights) or weights.min() == weights.max():
         return "sampling"
-    if weights.min() == 1 and weights.mean() <= MEAN_OF_RESAMPLING:
-        return "counts"
-    cells = find_cells(sample)
-    # A cross-table lists each cell once or, less a column, equally often. A survey's respondents repeat unevenly.
+    cells, are_small = find_cells(sample), weights.min() == 1 and weights.mean() <= MEAN_OF_RESAMPLING
+    if (are_small and sample.given_rows is not None) or not is_coarse(sample, cells):
+        return "counts" if are_small else "sampling"
+    # Here counts would be parted among the folds, and a survey's respondent would then be tested on themselves.
+    # A cross-table lists each cell once or, less a column, equally often. Respondents repeat unevenly.
     listings = np.ones(1) if cells is None else np.bincount(cells)
-    is_cross_table = (listings == listings.max()).mean() >= SHARE_LISTED_EQUALLY
-    has_ones = (weights == 1).mean() >= SHARE_OF_ONES
-    return "counts" if (is_cross_table or has_ones) and is_coarse(sample, cells) else "sampling"
+    return "counts" if (listings == listings.max()).mean() >= SHARE_LISTED_EQUALLY else "sampling"
