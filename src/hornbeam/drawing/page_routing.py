@@ -1,6 +1,7 @@
 """The tree as the page's routing.js takes it: each branch's tests, and how to read a typed value."""
 
 import datetime as dt
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -29,7 +30,8 @@ def routing_data(tree: Tree, conditions: Mapping[int, Condition]) -> dict[str, A
         terms = [(places[feature.name], coefficient) for feature, coefficient in test.terms]
         data: dict[str, Any] = {"text": question_text(test, MAX_CATEGORIES_SHOWN), "terms": terms}
         if isinstance(test, Comparison):
-            return data | {"bounds": dict(test.bounds)}
+            # JSON has no infinity, and JavaScript compares this word as the number.
+            return data | {"bounds": {sign: "-Infinity" if end == -math.inf else end for sign, end in test.bounds}}
         if isinstance(test, Membership):
             return data | {"accepted": [codes[test.feature.name][c] for c in test.accepted]}
         return data | {"present": test.present}
@@ -47,7 +49,7 @@ def routing_data(tree: Tree, conditions: Mapping[int, Condition]) -> dict[str, A
     first_cuts = {  # from the last node up, so that the highest stays
         test.feature.name: test.high
         for test in (conditions[node].test for node in range(tree.n_nodes - 1, 0, -1))
-        if isinstance(test, Comparison) and test.high is not None and not is_oblique(test)
+        if isinstance(test, Comparison) and test.high not in (None, -math.inf) and not is_oblique(test)
     }
     n_classes = len(tree.schema.classes or ())
     return {
