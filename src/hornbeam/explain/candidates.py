@@ -88,10 +88,10 @@ def list_candidates(competing: CompetingSplits, sample: Sample, rows: Sample, j:
         return Candidates(level_columns(objective, rows, j, split, competing.items, missing, tree.event))
     by_value, is_multiway = ByValue(objective, rows, j), tree.settings.categorical_split == "multiway"
     if feature.kind != "category" or (feature.ordered and not is_multiway):
-        return TwoWaySplits(competing, j, by_value).candidates(_cut_texts(tree, sample, j, by_value.values), False)
+        return BinaryCandidates(competing, j, by_value).candidates(_cut_texts(tree, sample, j, by_value.values), False)
     texts = [f"= {category_text(feature.categories[int(code)])}" for code in by_value.values]
     if not is_multiway:
-        return TwoWaySplits(competing, j, by_value).candidates(texts if len(texts) > 1 else [], True)
+        return BinaryCandidates(competing, j, by_value).candidates(texts if len(texts) > 1 else [], True)
     texts += [tr("is missing")] * by_value.has_gaps
     parts = by_value.each().take(slice(len(texts)))
     shares = ratio(parts.weight, parts.weight.sum())
@@ -102,7 +102,7 @@ def count_allowed_cuts(competing: CompetingSplits, rows: Sample, j: int) -> int:
     by_value = ByValue(competing.objective, rows, j)
     sizes = by_value.each().weight[:-1]
     left = np.cumsum(sizes)[:-1]
-    return int((np.minimum(left, sizes.sum() - left) >= TwoWaySplits(competing, j, by_value).least_side()).sum())
+    return int((np.minimum(left, sizes.sum() - left) >= BinaryCandidates(competing, j, by_value).least_side()).sum())
 
 
 def _cut_texts(tree: Tree, sample: Sample, j: int, values: np.ndarray) -> list[str]:
@@ -119,7 +119,7 @@ def _cut_texts(tree: Tree, sample: Sample, j: int, values: np.ndarray) -> list[s
     return [predicate_text(test, MAX_CATEGORIES_SHOWN) for test in tests]
 
 
-class TwoWaySplits:
+class BinaryCandidates:
     """One feature's cuts, or each of its values against the rest."""
 
     def __init__(self, competing: CompetingSplits, j: int, by_value: ByValue) -> None:

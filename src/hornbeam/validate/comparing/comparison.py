@@ -25,7 +25,7 @@ from hornbeam.validate.comparing.cross_validation import CrossValidation, prepar
 VERDICT = marked("The smallest tree within one standard error of the best")
 
 
-class Comparison(NamedTuple):
+class ComparedLearners(NamedTuple):
     """Each part has an entry for each learner."""
 
     columns: Columns
@@ -95,13 +95,13 @@ def compare(
         return as_frame(X, columns)
 
 
-def compare_learners(folded: CrossValidation, n_jobs: int | None, **shared: Any) -> Comparison:
+def compare_learners(folded: CrossValidation, n_jobs: int | None, **shared: Any) -> ComparedLearners:
     """Those that suit the rows. Each takes the rows' criterion, and the `shared` parameters that are not None."""
     rows, sample = folded.rows, folded.sample
     shared = {name: value for name, value in ({"criterion": rows.criterion} | shared).items() if value is not None}
     configurations = configurations_for(sample.schema, rows.criterion, sample.n_cases)
     columns = folded.run({each.name: each.learner(rows.classifies, n_jobs=n_jobs, **shared) for each in configurations})
-    return Comparison(columns, configurations, [each.call(rows.classifies, **shared) for each in configurations])
+    return ComparedLearners(columns, configurations, [each.call(rows.classifies, **shared) for each in configurations])
 
 
 def _as_written(event: Any, costs: Any, random_state: int, weight_kind: WeightKind, categorical: Any) -> dict[str, Any]:
