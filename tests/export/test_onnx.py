@@ -7,6 +7,12 @@ from support.tables import random_table
 import hornbeam as hb
 
 
+def test_a_gap_has_two_spellings_and_any_other_text_is_unseen():
+    model = hb.CARTClassifier(prune=None).fit({"x": ["a"] * 9 + ["b"] * 5 + [None] * 3}, list("p" * 14 + "qqq"))
+    cells = np.array([[""], ["<missing>"], ["new"]], object)
+    assert list(onnxruntime.InferenceSession(hb.to_onnx(model)).run(["prediction"], {"x": cells})[0]) == list("qqp")
+
+
 def test_inputs_and_outputs():
     X, y = random_table(0, kinds=("real", "text", "boolean", "date"))
     model = hb.CARTClassifier(prune=None, missing="surrogate").fit(X.assign(unused=1), y)

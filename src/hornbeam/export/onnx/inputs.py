@@ -19,6 +19,7 @@ from hornbeam.tree.conditions import Terms
 # What a column of categories holds besides groups. A pending cell is not in the table, and needs a closer look.
 PENDING, MISSING, UNSEEN, FIRST_GROUP = 0.0, 1.0, 2.0, 3.0
 UNCLEAR = -1.0
+NAMED_GAP = "<missing>"
 
 
 class CategoryPort:
@@ -32,7 +33,7 @@ class CategoryPort:
         self._by_code = dict(enumerate(groups)) | {GAP: MISSING, UNLISTED: UNSEEN, AMBIGUOUS: UNCLEAR}
         self.gap_text = ""  # a tensor of strings has no null
         while self.labels.code(self.gap_text) not in (self.labels.gap, UNLISTED):
-            self.gap_text = f"<{self.gap_text or 'missing'}>"
+            self.gap_text = f"<{self.gap_text}>" if self.gap_text else NAMED_GAP
 
     def looked_up(self, graph: Graph) -> str:
         """The groups of the texts that training held, and of their likeliest respellings."""
@@ -41,6 +42,8 @@ class CategoryPort:
             return graph.Where(graph.IsNaN(self.name), self._by_code[self.labels.gap], found)
         texts = [form for text in self.labels.texts for form in (text, text.lower(), text.upper(), text.title())]
         codes = {text: self.labels.code(text) for text in dict.fromkeys(texts)} | {self.gap_text: self.labels.gap}
+        if self.labels.code(NAMED_GAP) == UNLISTED:
+            codes[NAMED_GAP] = self.labels.gap
         printed = {repr(number): self.labels.code(number) for number in self.labels.by_number}
         codes = {text: code for text, code in printed.items() if code == self.labels.code(text)} | codes
         table = {text: self._by_code[code] for text, code in codes.items() if code not in (AMBIGUOUS, UNLISTED)}

@@ -3,6 +3,8 @@
 from hornbeam.export.sql.templates import WIDE_SPACES, Dialect
 
 _ORACLE_TYPE = "REGEXP_SUBSTR(DUMP({0}), '[0-9]+')"  # 1 and 96 are text, 2 is NUMBER, 100 and 101 are floats
+_ZONED_TYPES = "'181', '188', '231'"  # Any other time would take on the session's zone if it were converted.
+_ISO = "'YYYY-MM-DD\0HH24:MI:SS.FF6'"
 
 ORACLE = Dialect(
     title="Oracle",
@@ -19,7 +21,9 @@ ORACLE = Dialect(
     text="TO_CHAR({0})",
     has_empty_text=False,
     date_text=f"CASE WHEN {_ORACLE_TYPE} IN ('1', '96') THEN TO_CHAR({{0}}) "
-    "ELSE TO_CHAR(SYS_EXTRACT_UTC(CAST({0} AS TIMESTAMP WITH TIME ZONE)), 'YYYY-MM-DD\0HH24:MI:SS.FF6') END",
+    f"WHEN {_ORACLE_TYPE} IN ({_ZONED_TYPES}) "
+    f"THEN TO_CHAR(SYS_EXTRACT_UTC(CAST({{0}} AS TIMESTAMP WITH TIME ZONE)), {_ISO}) "
+    f"ELSE TO_CHAR(CAST({{0}} AS TIMESTAMP), {_ISO}) END",
     is_number=f"{_ORACLE_TYPE} IN ('2', '100', '101')",
     number=f"CASE WHEN {_ORACLE_TYPE} = '100' THEN {{fail}} ELSE TO_BINARY_DOUBLE({{0}}) END",
     microseconds="((TO_DATE(SUBSTR({0}, 1, 10), 'YYYY-MM-DD') - DATE '1970-01-01') * 86400000000 "
