@@ -21,7 +21,7 @@ from hornbeam.cluster.telling_cells import with_telling_cells
 from hornbeam.data.citing import option, tallied
 from hornbeam.data.folds import fold_by_chance, fold_by_hash
 from hornbeam.data.labelled_rows import LabelledRows
-from hornbeam.data.repeats import find_copies
+from hornbeam.data.repeats import would_be_copies
 from hornbeam.data.schema import PLAIN, Schema, Spelling, Value
 from hornbeam.data.sources import open_table
 from hornbeam.data.table import NO_WEIGHTS
@@ -103,12 +103,12 @@ class TrainingFiles:
         pruner, seed = self.check(model), whole_number("random_state", random_state, 0)
         rows = self.sample
         sample = model.encode(open_table(rows.X), rows.y, rows.sample_weight, rows.exposure, None)
-        divides, has_copies = counts_cases(sample), find_copies(sample) is not None
+        divides, by_hash = counts_cases(sample), would_be_copies(sample)
         model = replace(model, weight_kind="counts") if divides else model
         first_rows = np.cumsum([0, *self._labels.n_rows]).tolist()
         placed = list(zip(self._rows(model), first_rows, strict=False))
         training, test = (
-            [task(_held_or_not, *pair, seed, divides, has_copies, held) for pair in placed] for held in (False, True)
+            [task(_held_or_not, *pair, seed, divides, by_hash, held) for pair in placed] for held in (False, True)
         )
         with second_fit(), warnings.catch_warnings(action="ignore"):  # the first fit has given them
             tree = self._learn(model, pruner, training)
@@ -170,9 +170,9 @@ def _criterion(model: Learner) -> str | None:
 
 
 def _held_or_not(
-    rows: LabelledRows, first_row: int, seed: int, divides: bool, has_copies: bool, held: bool
+    rows: LabelledRows, first_row: int, seed: int, divides: bool, by_hash: bool, held: bool
 ) -> LabelledRows:
-    if has_copies:
+    if by_hash:
         # One piece may read as whole numbers what another reads as floats.
         cells = rows.X.with_columns(rows.y).cast({pl.selectors.numeric(): pl.Float64, pl.Categorical: pl.String})
         fold = fold_by_hash(cells.hash_rows().to_numpy(), 1 / SCORE_PARTS, seed)

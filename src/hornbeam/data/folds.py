@@ -110,7 +110,7 @@ def fold_by_chance(first_row: int, n_rows: int, counts: np.ndarray | None, share
 
 
 def fold_by_hash(hashes: np.ndarray, share: float, seed: int) -> Fold:
-    """For one part of a table that has copies. They hash alike, in whichever part they stand."""
+    """For one part of a table that may have copies. They hash alike, in whichever part they stand."""
     return _whole_fold(mixed(hashes + np.uint64(seed % 2**64)) < share * 2.0**64)
 
 

@@ -74,6 +74,11 @@ def are_cases(sample: Sample, cells: np.ndarray | None) -> bool:
     return is_coarse(sample, cells) and not _is_multiplied(sample, cells)
 
 
+def would_be_copies(some_rows: Sample) -> bool:
+    """Whether repeats anywhere in the table that these rows stand for are copies, even if they show none."""
+    return not are_cases(some_rows, find_cells(some_rows))
+
+
 def _is_multiplied(sample: Sample, cells: np.ndarray | None) -> bool:
     """Whether all of a target value's rows were repeated the same number of times, as by oversampling or a join."""
     cells = np.arange(len(sample)) if cells is None else cells

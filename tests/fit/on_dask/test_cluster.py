@@ -52,7 +52,9 @@ def test_blocks_that_do_not_fit_stay_on_disk(client, monkeypatch):
     (X, y), model, places = random_table(0, 300, gaps=0.1), hb.CARTClassifier(prune=None, max_depth=3), set()
 
     def places_of_blocks(dask_worker):
-        return {key in dask_worker.data.disk for key in dask_worker.data if str(key).startswith(("block-", "descended-"))}
+        return {
+            key in dask_worker.data.disk for key in dask_worker.data if str(key).startswith(("block-", "descended-"))
+        }
 
     with progress.listening(lambda *_: places.update(*client.run(places_of_blocks).values())):
         found = model.learn(*partitioned(X, y, cuts=[100, 200]))

@@ -1,5 +1,8 @@
 """Counts, sampling weights and copies on Dask."""
 
+import itertools
+
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +11,7 @@ from support.partitioned import assert_same_tree, partitioned
 
 import hornbeam as hb
 from hornbeam.cluster import TrainingFiles
+from hornbeam.fit.on_dask import survey, weighing
 
 COUNTS = pd.DataFrame({"x": [0, 0, 1, 1], "y": [1, 0, 1, 0], "n": [90, 8910, 300, 700]})
 
@@ -45,6 +49,20 @@ def test_copies_are_held_out_together(tmp_path):
     assert not (hb.CARTClassifier(prune="rep").learn(*on_dask(table)[:2]).stats % 5).any()
     table[["x", "y"]].to_csv(path := tmp_path / "copies.csv", index=False)
     assert TrainingFiles(hb.LabelledFile(path, "y")).honest_score(hb.ID3Classifier()).scores.accuracy < 0.8
+
+
+def test_so_are_copies_that_the_first_rows_do_not_show(monkeypatch):
+    monkeypatch.setattr(weighing, "ROWS_TO_JUDGE_BY", 50)
+    table = pd.concat([noise(80)] * 5, ignore_index=True)
+    assert not (hb.CARTClassifier(prune="rep").learn(*on_dask(table)[:2]).stats % 5).any()
+
+
+def test_a_table_that_changes_between_its_passes_is_refused(monkeypatch):
+    monkeypatch.setattr(survey, "SHARE_TO_KEEP", 0)
+    sizes = itertools.count(50)
+    table = dd.from_map(lambda _: noise(next(sizes)), [0], meta=noise(0))
+    with pytest.raises(hb.HornbeamError, match="gave other rows when it was computed again"):
+        hb.CARTClassifier().fit(table[["x"]], table.y)
 
 
 def test_what_is_refused():

@@ -13,7 +13,9 @@ from hornbeam.runtime.threads import count_threads
 
 MaxBins = Annotated[
     int | None,
-    Option("The most bins a column has on a cluster. It changes only the speed.", "N", Section.CLUSTER, min=2),
+    Option(
+        "The most bins a column has on a cluster. The search is exact with any number.", "N", Section.CLUSTER, min=2
+    ),
 ]
 
 

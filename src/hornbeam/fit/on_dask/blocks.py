@@ -12,6 +12,7 @@ from hornbeam.data.folds import Fold, fold_by_chance, fold_by_hash
 from hornbeam.data.repeats import row_hashes
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import Sample, Table
+from hornbeam.errors import HornbeamError
 from hornbeam.fit.on_dask.capacity import Capacity
 from hornbeam.fit.on_dask.partitions import Partition, joined_samples, naming
 from hornbeam.fit.on_dask.tasks import fields, kept, mapped, merged
@@ -87,9 +88,8 @@ def encode_table(partitions: list[Delayed], n_rows: list[int], recipe: Recipe, c
     sizes = np.array(n_rows)[filled] * (8 * n_features + 16)  # at most: the values and the labels
     groups = [filled[group].tolist() for group in _groups(sizes, capacity)]
     least_size = capacity.spilling_size(sizes.sum() + level_bytes(sum(n_rows), n_features))
-    encoded = mapped(
-        _encode, [([partitions[i] for i in own], first_rows[own[0]]) for own in groups], recipe, least_size
-    )
+    spans = [([partitions[i] for i in own], first_rows[own[0]], first_rows[own[-1] + 1]) for own in groups]
+    encoded = mapped(_encode, spans, recipe, least_size)
     blocks, held_out = fields(encoded, "block"), fields(encoded, "held_out") if recipe.held_share else []
     extent, *rest = kept([merged(_merge_extents, fields(encoded, "extent")), *blocks, *held_out])
     return EncodedTable(rest[: len(blocks)], rest[len(blocks) :], extent)
@@ -107,8 +107,11 @@ def _groups(sizes: np.ndarray, capacity: Capacity) -> list[slice]:
     return [slice(*span) for span in pairwise([*np.unique(group, return_index=True)[1].tolist(), len(sizes)])]
 
 
-def _encode(partitions: list[Partition], first_row: int, recipe: Recipe, least_size: int) -> Encoded:
+def _encode(partitions: list[Partition], first_row: int, stop: int, recipe: Recipe, least_size: int) -> Encoded:
     sample, held_out = joined_samples([_weighed(partition, recipe) for partition in partitions]), None
+    classes = recipe.schema.classes
+    if len(sample) != stop - first_row or (classes and (sample.target == len(classes)).any()):
+        raise HornbeamError("The table gave other rows when it was computed again. Call persist() on it first.")
     if recipe.held_share:
         fold = _fold(sample, first_row, recipe)
         sample, held_out = fold.train.of(sample), Block(fold.test.of(sample))
@@ -126,7 +129,7 @@ def _weighed(partition: Partition, recipe: Recipe) -> Sample:
 
 
 def _fold(sample: Sample, first_row: int, recipe: Recipe) -> Fold:
-    if recipe.weighing.has_copies:
+    if recipe.weighing.may_have_copies:
         return fold_by_hash(row_hashes(sample), recipe.held_share, recipe.seed)
     counts = sample.weights if recipe.weighing.counts_cases else None
     return fold_by_chance(first_row, len(sample), counts, recipe.held_share, recipe.seed)

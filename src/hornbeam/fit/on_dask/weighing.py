@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from dask.delayed import Delayed
 
-from hornbeam.data.repeats import find_copies
+from hornbeam.data.repeats import would_be_copies
 from hornbeam.data.schema import Schema
 from hornbeam.data.table import NO_WEIGHTS, Sample, WeightKind
 from hornbeam.data.weights import counts_cases, weighed, weight_unit
@@ -21,7 +21,7 @@ class Weighing(NamedTuple):
     kind: WeightKind = "auto"
     unit: float | None = None  # None if every row counts once
     counts_cases: bool = False
-    has_copies: bool = False
+    may_have_copies: bool = False
 
 
 def weigh(
@@ -36,7 +36,7 @@ def weigh(
     head = map_reduce(_head, joined_samples, firsts, findings.schema)
     head = weighed(replace(head, weights=NO_WEIGHTS) if least == most == 1 else head, kind)
     unit = weight_unit(head.weight_kind, least, most, findings.total_weight / sum(n_rows))
-    return Weighing(head.weight_kind, unit, counts_cases(head), find_copies(head) is not None)
+    return Weighing(head.weight_kind, unit, counts_cases(head), would_be_copies(head))
 
 
 def _head(partition: Partition, n_rows: int, schema: Schema) -> Sample:
