@@ -134,6 +134,21 @@ def test_nodes_that_pruning_removed_give_no_value_away(column):
     )
 
 
+@pytest.mark.parametrize("more", [{}, {"prune": "rep"}])
+def test_a_working_lists_no_rows_by_an_untested_column(more):
+    place = np.arange(1, 41)
+    X = pd.DataFrame({"half": place > 20, "clinic": np.where(place % 3, "north", "south")})
+    X["test"] = np.where(place % 7, place % 2, np.nan)
+    y = X["half"] ^ (place % 9 == 0)
+    model = hb.CARTClassifier(prune=hb.CostComplexity(alpha=0.05), min_samples_leaf=2).fit(X, y)
+    assert model.tree_.used_features == {0}
+    more = more and more | {"X_val": X, "y_val": y}
+    hidden, whole = (str(hb.working(model, X, y, all_values=every, **more)) for every in (False, True))
+    for rows in ("3, 6, 9", "21, 24, 27", "7, 14"):  # those in the south, and those with no test
+        assert rows in whole and rows not in hidden
+    assert "21–40" in hidden
+
+
 def test_a_working_keeps_common_categories_and_closes_small_nodes():
     X, y = people()
     y = y ^ (X["age"] > 66)

@@ -126,7 +126,8 @@ class NodeSection:
             yield from self._surrogates(self.rows.row_weights()[~is_undecided].sum())
         if not is_undecided.any():
             return
-        lacking, branch = row_numbers_text(self.rows, is_undecided), tree.nodes["missing_branch"][node]
+        lacking = self.choice.rows_text(self.choice.n_features, is_undecided)
+        branch = tree.nodes["missing_branch"][node]
         if branch == EVERY_BRANCH:
             yield tr(
                 "Rows without a value ({rows}) enter every branch, each by its share of the rows that have one:",

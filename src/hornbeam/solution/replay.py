@@ -10,6 +10,7 @@ from hornbeam.data.samples import with_groups
 from hornbeam.data.sources import open_table
 from hornbeam.data.table import Sample
 from hornbeam.data.wording import rows_text
+from hornbeam.edit.division import tested_at
 from hornbeam.errors import HornbeamError
 from hornbeam.explain.withholding import withholding_schema
 from hornbeam.fit.round_cuts import with_round_cuts
@@ -25,6 +26,7 @@ from hornbeam.tree.tree import Tree
 from hornbeam.tree.untested import relearn
 
 EXERCISE_ROWS = 30  # a table of fewer is taken for a textbook's, whose values are its point
+UNNUMBERED = -2  # the row numbered 0 has the place -1
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,22 @@ class Replay:
     rounded: Tree | None  # the model, if its cuts were rounded after all this
     guarded: frozenset[int] = frozenset()  # the features of which some values are withheld
     guards_small_nodes: bool = False
+    untraced: frozenset[int] = frozenset()  # the features by whose values no rows are listed
 
     @property
     def result(self) -> Tree:
         return self.rounded or (self.verdict.pruned() if self.verdict else self.tree)
+
+    def is_untraced(self, node: int) -> bool:
+        """Whether the rows of its branches would give away their values of a column that the model does not test."""
+        return not (self.tree.is_leaf[node] or self.untraced.isdisjoint(tested_at(self.tree, node)))
+
+    def as_listed(self, node: int, rows: Sample) -> Sample:
+        """Its rows, without their numbers if such a split leads to it."""
+        while node and self.untraced:
+            if self.is_untraced(node := self.tree.nodes["parent"].item(node)):
+                return unnumbered(rows)
+        return rows
 
 
 def replay(model: Tree, rows: LabelledRows, checks: LabelledRows | None, other: Pruner | None, team: Team) -> Replay:
@@ -92,11 +106,16 @@ def with_values_withheld(found: Replay, model: Tree, n_rows: int) -> Replay:
         verdict=found.verdict and replace(found.verdict, tree=replace(found.verdict.tree, schema=schema)),
         guarded=frozenset(j for j, feature in enumerate(schema.features) if feature != known[j]),
         guards_small_nodes=not is_exercise,
+        untraced=frozenset(() if is_exercise else range(len(known))) - model.used_features,
     )
 
 
 def row_places(rows: Sample) -> np.ndarray:
     return np.arange(len(rows)) if rows.given_rows is None else rows.given_rows
+
+
+def unnumbered(rows: Sample) -> Sample:
+    return replace(rows, given_rows=np.full(len(rows), UNNUMBERED))
 
 
 def renumbered(rows: Sample, numbers: Any, n_given: int, name: str) -> Sample:

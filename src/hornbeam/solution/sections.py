@@ -172,8 +172,10 @@ class Sections:
         for node in self.nodes:
             above = by_node.get(parents[node])
             known_above = above.branches.pools.weight[-1] if above else 0.0
+            rows = self.replay.as_listed(node, reached[node])
+            untraced = self.replay.untraced | ({len(tree.schema.features)} if self.replay.is_untraced(node) else set())
             choice = (ChaidChoice if tree.settings.is_chaid else SplitChoice)(
-                by_node[node], sample, reached[node], self.scoring, self._closed(reached[node])
+                by_node[node], sample, rows, self.scoring, self._closed(rows), untraced
             )
             yield from NodeSection(choice, self.names, self.replay.is_regrown, known_above).blocks()
         if self.stops_early:

@@ -28,6 +28,7 @@ from hornbeam.objectives.base.objective import Summary, ratio
 from hornbeam.solution.document import Blocks, Figures, Heading, Tabular
 from hornbeam.solution.formula import Equation, Expression, Inequality, Symbol, log2, named, total
 from hornbeam.solution.naming import MOST_VALUES, feature_in_formula, listed, row_numbers_text
+from hornbeam.solution.replay import unnumbered
 from hornbeam.solution.scorings.scoring_base import KNOWN, A, D, RowSet, SplitScoring, WorkedSplit
 from hornbeam.tree.arrays import LEAF, LINEAR, UNKNOWN
 from hornbeam.tree.condition_text import predicate_text, question_text
@@ -40,9 +41,19 @@ MOST_COMPETITORS = 30  # in the table
 
 class SplitChoice:
     def __init__(
-        self, competing: CompetingSplits, sample: Sample, rows: Sample, scoring: SplitScoring, closed: frozenset[int]
+        self,
+        competing: CompetingSplits,
+        sample: Sample,
+        rows: Sample,
+        scoring: SplitScoring,
+        closed: frozenset[int],
+        untraced: frozenset[int],
     ) -> None:
-        """`rows` are those of the training `sample` that reach the node. `closed` features show only their scores."""
+        """`rows` are those of the training `sample` that reach the node. `closed` features show only their scores.
+
+        The splits of `untraced` ones do not list their rows. The node's own split counts as one past the last feature.
+        """
+        self.untraced = untraced
         self.competing, self.sample, self.rows, self.scoring = competing, sample, rows, scoring
         self.tree, self.found, self.n_features = competing.tree, competing.found, len(competing.found.gain)
         self.names = list(map(printable, self.tree.schema.names))
@@ -150,7 +161,7 @@ class SplitChoice:
         branch_of = branch_of_rows(self.rows, competing.splits[entry : entry + 1], competing.items, gaps_branch)
         worked = self._worked_split(entry, subject, branch_of)
         if worked.has_gaps:
-            lacking = row_numbers_text(self.rows, branch_of == UNKNOWN)
+            lacking = self.rows_text(entry, branch_of == UNKNOWN)
             yield tr("Rows without a value, which the score leaves out: {rows}.", rows=lacking)
         if len(worked.branches) > MOST_VALUES:
             yield tr("Its {count:,} branches are too many to list.", count=len(worked.branches))
@@ -159,18 +170,25 @@ class SplitChoice:
             shown, labels = worked.filled, self._branch_texts(entry, len(parts.weight))
             members = [row_numbers_text(self.rows, branch_of == branch) for branch in range(len(labels))]
             columns: Figures = [("", [each.symbol for each in worked.branches]), (tr_in("working", "branch"), labels)]
-            columns += [(tr_in("working", "row numbers"), members)] * (self.whole.rows is not None)
+            columns += [(tr_in("working", "row numbers"), members)] * self._lists_rows(entry)
             yield Tabular.of(columns + self.scoring.set_figures(parts))
         if worked.known.mass > 0:
             for rows in [worked.known] * worked.has_gaps + shown:
                 yield from self.scoring.of_set(rows)
             yield from self.scoring.of_split(worked)
 
+    def _lists_rows(self, entry: int) -> bool:
+        return self.whole.rows is not None and entry not in self.untraced
+
+    def rows_text(self, entry: int, chosen: np.ndarray) -> str:
+        """Of those that a split singles out."""
+        return row_numbers_text(unnumbered(self.rows) if entry in self.untraced else self.rows, chosen)
+
     def _worked_split(self, entry: int, subject: Expression, branch_of: np.ndarray) -> WorkedSplit:
         branches, scores, known = self.competing.branches, self.competing.scores, self.whole
         if (branch_of == UNKNOWN).any():
             known = self._row_set(KNOWN, branches.pools.take([entry]), branch_of != UNKNOWN)
-        parts, is_small = branches.of(entry), self.whole.rows is not None
+        parts, is_small = branches.of(entry), self._lists_rows(entry)
         sets = [
             self._row_set(replace(known.symbol, sup=str(i + 1)), parts.take([i]), branch_of == i if is_small else None)
             for i in range(len(parts.weight))

@@ -95,6 +95,7 @@ class ReducedErrorSteps(Steps):
         return self.leaves_under(node)
 
     def _line(self, node: int, rows: Sample) -> list[Cell]:
+        rows = self.replay.as_listed(node, rows)
         wrong = [row_numbers_text(rows, rows.target != self.tree.labels[node])] * self.tree.is_classifier
         return [
             self.names.short(node),
