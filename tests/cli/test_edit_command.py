@@ -131,3 +131,19 @@ def test_a_refusal_names_the_cause_and_leaves_the_model_whole(steps, message, tm
     before = (tmp_path / "model.json").read_bytes()
     assert message in refusal("edit", "model.json", "loans.csv", *steps, "-o", "model.json")
     assert (tmp_path / "model.json").read_bytes() == before
+
+
+def test_a_groups_rows_are_held_out_together():
+    rng = np.random.default_rng(0)
+    people = pd.DataFrame({"person": range(150), "height": rng.random(150), "y": rng.choice(["a", "b"], 150)})
+    visits = pd.concat([people] * 6, ignore_index=True).assign(hour=rng.random(900))
+    visits.to_csv("visits.csv", index=False)
+    run("fit", "visits.csv", "-t", "y", "--group", "person", "--prune", "rep", "--no-score", "-o", "model.json")
+    sizes = []
+    for more in (["--group", "person"], []):
+        run("edit", "model.json", "visits.csv", "--regrow", 0, *more, "-o", "edited.json")
+        sizes.append(hb.load("edited.json").n_leaves)
+    assert sizes[0] == hb.load("model.json").n_leaves < sizes[1] / 2
+    bench = hb.Workbench(hb.LabelledFile("visits.csv", group="person"), model="model.json")
+    bench.grow_all()
+    assert bench.tree.n_leaves == sizes[0]

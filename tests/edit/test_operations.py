@@ -320,11 +320,15 @@ def test_a_tested_column_can_be_given_an_order_and_a_constraint(model):
         hb.regrow(tree, X, y, ordered={"product": ordered["product"][::-1]})
 
 
-def test_forgotten_weights_are_remarked_on():
+def test_forgotten_weights_are_refused_until_a_refit_drops_them():
     model = hb.CARTClassifier(max_depth=1).fit(X, y, np.linspace(0.5, 2, len(y)))
-    for step in (hb.regrow, hb.refit):
-        with pytest.warns(hb.HornbeamWarning, match="counted with weights, but these rows have none"):
-            step(model, X, y)
+    counted = hb.CARTClassifier(max_depth=1, weight_kind="counts").fit(X, y, 1 + np.arange(len(y)) % 3)
+    for weighted in (model, counted):
+        with pytest.raises(hb.HornbeamError, match="counted with weights, but these rows have none"):
+            hb.regrow(weighted, X, y)
+    with pytest.warns(hb.HornbeamWarning, match="counted with weights, but these rows have none"):
+        plain = hb.refit(model, X, y)
+    assert hb.regrow(plain, X, y).weight[0] == len(y)
 
 
 def test_the_record_of_a_step_has_its_gaps_and_no_rows(model):

@@ -1,11 +1,13 @@
 """`hornbeam edit`: steer a saved tree, and see what each step costs."""
 
+from dataclasses import replace
+
 from hornbeam.cli.console import note, progress_bar, say
 from hornbeam.cli.figures import print_columns
 from hornbeam.cli.new_tree import ModelOutput, check_model_output, note_where_saved, print_tree
 from hornbeam.cli.options.input_files import DataFile, FileOptions, ModelFile, ValidationOptions, load_model, table_name
 from hornbeam.cli.options.step_options import StepOptions
-from hornbeam.cli.options.targets import LabelOptions
+from hornbeam.cli.options.targets import GroupInTraining, LabelOptions
 from hornbeam.data.wording import printable
 from hornbeam.edit.sequence import apply_edits
 from hornbeam.explain.frames import english_heading
@@ -29,6 +31,7 @@ def edit(
     labels: LabelOptions,
     validation: ValidationOptions,
     reading: FileOptions,
+    group: GroupInTraining = None,
     output: ModelOutput = None,
 ) -> None:
     """Split, merge, cut or regrow the nodes of a saved tree, and see what each step costs.
@@ -39,7 +42,7 @@ def edit(
     tree, training = load_model(model), labels.of(file, reading)
     asked, checks = steps.of(tree), validation.beside(training)
     with progress_bar("Editing"):
-        rows = read_labelled(training, tree, every_column=True)
+        rows = read_labelled(replace(training, group=group), tree, every_column=True)
         held_out = None
         if checks:
             note(tr("Validation rows:"))

@@ -8,7 +8,7 @@ from hornbeam.cli.console import progress_bar
 from hornbeam.cli.new_tree import ModelOutput, check_model_output
 from hornbeam.cli.options.declaring import Option
 from hornbeam.cli.options.input_files import DataFile, FileOptions, ValidationOptions
-from hornbeam.cli.options.targets import Target, Weight
+from hornbeam.cli.options.targets import Group, Target, Weight
 from hornbeam.files.labelled import LabelledFile
 
 EXAMPLES = (
@@ -26,12 +26,13 @@ def workbench(
     output: ModelOutput = None,
     model: Annotated[Path | None, Option("Start from this saved tree.", "MODEL")] = None,
     weight: Weight = None,
+    group: Group = None,
     port: Annotated[int, Option("The port on 127.0.0.1; 0 is any that is free.", "N", min=0, max=65535)] = 0,
     no_browser: Annotated[bool, Option("Only print the address.")] = False,
 ) -> None:
     """Build a tree by hand in the browser, with its competing splits ranked and its held-out scores at every step."""
     check_model_output(output, file, model, validation.validation)
-    main = LabelledFile(file, target, weight, reading.read_options())
+    main = LabelledFile(file, target, weight, reading.read_options(), group=group)
     checks = validation.beside(LabelledFile(file, options=main.options))
     with progress_bar("Opening"):
         bench = hornbeam.Workbench(main, model=model, output=output, validation=checks)

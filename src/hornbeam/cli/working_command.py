@@ -11,7 +11,7 @@ from hornbeam.cli.options.input_files import DataFile, FileOptions, ModelFile, V
 from hornbeam.cli.options.learning import PruningOptions
 from hornbeam.cli.options.recipe import make_pruner
 from hornbeam.cli.options.shared import Levels, Node, Output
-from hornbeam.cli.options.targets import Group, LabelOptions
+from hornbeam.cli.options.targets import GroupInTraining, LabelOptions
 from hornbeam.data.labelled_rows import TrainingRows
 from hornbeam.errors import HornbeamError
 from hornbeam.files import check_output
@@ -44,7 +44,7 @@ def working(
     row_numbers: Annotated[
         str | None, Option("The column that numbers the rows, if not from 1 in order.", "COLUMN", Section.COLUMNS)
     ] = None,
-    group: Annotated[Group, "The column that kept rows together in training."] = None,
+    group: GroupInTraining = None,
 ) -> None:
     """Show how a tree was grown and pruned on its training rows, with the numbers put into every formula.
 

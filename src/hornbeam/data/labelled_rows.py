@@ -31,6 +31,10 @@ class LabelledRows:
         """The keywords for `fit`, or for any other function that takes labelled rows."""
         return {each.name: given for each in fields(LabelledRows) if (given := getattr(self, each.name)) is not None}
 
+    def ungrouped(self) -> Self:
+        """For a function that holds no rows out, and so takes no groups."""
+        return replace(self, groups=None)
+
     def as_validation(self) -> dict[str, Any]:
         """The keywords that give `fit` these rows to prune by."""
         return {

@@ -16,7 +16,7 @@ from hornbeam.edit.relearning import relearn_for_growth
 from hornbeam.errors import HornbeamError
 from hornbeam.grow.grower import expect_growth
 from hornbeam.tree.reach import barred_at, subtrees_of
-from hornbeam.tree.refit import check_classes, recount, warn_if_unweighted
+from hornbeam.tree.refit import check_classes, recount
 from hornbeam.tree.steering import Edit
 from hornbeam.tree.tree import Tree, tree_of
 from hornbeam.tree.untested import stripped
@@ -36,8 +36,7 @@ class Editor:
     def of(cls, model: Any, rows: LabelledRows, ordered: Any = None) -> Self:
         tree, sample, features = relearn_for_growth(given := tree_of(model), rows, ordered)
         check_classes(sample, rows.y)
-        if given.settings.weight_kind == "sampling" or given.weight[0] != len(sample):
-            warn_if_unweighted(given, sample)
+        _check_weights(given, sample)
         expect_growth(*sample.table.shape)
         sample = with_groups(sample, rows.groups, open_table(rows.X).shape[0])
         tree = replace(tree, settings=structs.replace(tree.settings, weight_kind=sample.weight_kind))
@@ -81,3 +80,13 @@ class Editor:
             raise HornbeamError(
                 f"This would undo what was chosen at node {min(lost)}. To give that up, first cut node {top}."
             )
+
+
+def _check_weights(tree: Tree, sample: Sample) -> None:
+    """Without them every figure would change, far from the edit too. Rows may list one by one what counts summed up."""
+    lacks_counts = tree.settings.weight_kind == "counts" and tree.weight[0] != len(sample)
+    if sample.weight_kind == "auto" and (lacks_counts or tree.sampled_rows is not None):
+        raise HornbeamError(
+            "The tree was counted with weights, but these rows have none. Give sample_weight (--weight) again, "
+            "or first refit the tree on these rows."
+        )

@@ -47,6 +47,7 @@ def split_node(
     regrow: bool = True,
     sample_weight: Any = None,
     exposure: Any = None,
+    groups: Any = None,
     ordered: Mapping[Any, Sequence[Any]] | None = None,
 ) -> Tree:
     """A `Tree` in which this node is split on this feature, with the figures of these rows.
@@ -56,7 +57,7 @@ def split_node(
     `regrow=False`. `ordered` gives again the order of a column that the tree did not test, and so forgot.
     """
     node = node_number(tree_of(model), node)
-    editor = Editor.of(model, LabelledRows(X, y, sample_weight, exposure), ordered)
+    editor = Editor.of(model, LabelledRows(X, y, sample_weight, exposure, groups), ordered)
     j = _usable_feature(editor, node, feature)
     ((_, rows),) = rows_at(editor.counted, editor.sample, [node])
     own, column = division_at(editor.tree, node), editor.tree.schema.features[j]
@@ -77,9 +78,9 @@ def split_node(
         editor = _with_new_split(editor, tree, node)
     if regrow:
         editor = _regrown_as_before(editor, editor.tree.children(node))
-    cuts, groups = ((), groups_of(column, division)) if column.categories else (tuple(division.cuts), ())
+    cuts, sets = ((), groups_of(column, division)) if column.categories else (tuple(division.cuts), ())
     gaps = None if division.missing == UNKNOWN else division.missing
-    return editor.finished(Edit("split", (node,), (j,), *((cuts, groups, gaps) if at is not None else ())))
+    return editor.finished(Edit("split", (node,), (j,), *((cuts, sets, gaps) if at is not None else ())))
 
 
 def merge_nodes(
@@ -91,6 +92,7 @@ def merge_nodes(
     regrow: bool = True,
     sample_weight: Any = None,
     exposure: Any = None,
+    groups: Any = None,
     ordered: Mapping[Any, Sequence[Any]] | None = None,
 ) -> Tree:
     """A `Tree` in which these siblings are one node, with the figures of these rows.
@@ -99,7 +101,7 @@ def merge_nodes(
     without the feature that told them apart, unless `regrow=False`.
     """
     parent, nodes = siblings(tree_of(model), nodes)
-    editor = Editor.of(model, LabelledRows(X, y, sample_weight, exposure), ordered)
+    editor = Editor.of(model, LabelledRows(X, y, sample_weight, exposure, groups), ordered)
     tree, edit = editor.tree, Edit("merge", tuple(nodes))
     for node in nodes:
         editor.refuse_to_lose_choices(node)
@@ -133,6 +135,7 @@ def regrow(
     *,
     sample_weight: Any = None,
     exposure: Any = None,
+    groups: Any = None,
     **params: Any,
 ) -> Tree:
     """A `Tree` that is grown and pruned again from this node, or from the root, with the figures of these rows.
@@ -142,7 +145,7 @@ def regrow(
     what was chosen there; together with `without`, only a leaf or a split on one of those features.
     """
     top = 0 if node is None else node_number(tree_of(model), node)
-    editor = Editor.of(model, LabelledRows(X, y, sample_weight, exposure), params.pop("ordered", None))
+    editor = Editor.of(model, LabelledRows(X, y, sample_weight, exposure, groups), params.pop("ordered", None))
     editor, regrowth = with_params(editor, top, params)
     columns = () if without is None else without if np.iterable(without) and not np.isscalar(without) else [without]
     kept_out, before = sorted({editor.feature(column, "without") for column in columns}), editor.tree.settings

@@ -88,6 +88,7 @@ def apply_edits(
     *,
     sample_weight: Any = None,
     exposure: Any = None,
+    groups: Any = None,
     held_out: LabelledRows | tuple[Any, ...] | None = None,
     spellings: Mapping[str, Spelling] | None = None,
     lang: Lang | None = None,
@@ -98,7 +99,7 @@ def apply_edits(
     rows of `held_out`, which is (X, y). Without it, each step's branch is grown with the step and without it on three
     quarters of the rows, and scored on the others, for each quarter in turn.
     """
-    tree, rows = tree_of(model), LabelledRows(X, y, sample_weight, exposure)
+    tree, rows = tree_of(model), LabelledRows(X, y, sample_weight, exposure, groups)
     checks = LabelledRows(*held_out) if isinstance(held_out, tuple) else held_out
     ordered, lines = _in_order(tree, list(edits)), []
     for done, asked in enumerate(ordered):
@@ -149,7 +150,7 @@ def _is_same(before: Tree, after: Tree) -> bool:
 
 
 def _change(before: Tree, after: Tree, rows: LabelledRows) -> dict[str, float]:
-    old, new = (evaluate(tree, **replace(rows, groups=None).arguments()).scores for tree in (before, after))
+    old, new = (evaluate(tree, **rows.ungrouped().arguments()).scores for tree in (before, after))
     return {name: new[name] - old[name] for name in REPORTED if name in new}
 
 
@@ -157,6 +158,7 @@ def _change_in_folds(tree: Tree, step: EditStep, rows: LabelledRows) -> dict[str
     """The splits above the branch have seen every row, but they are the same on both sides of the comparison."""
     with warnings.catch_warnings(action="ignore", category=HornbeamWarning):  # the step itself has given them
         editor = Editor.of(tree, rows, step.arguments.get("ordered"))
+    tree = replace(tree, settings=editor.tree.settings)  # with the kind of these rows' weights
     rows = rows if editor.sample.given_rows is None else rows.take(editor.sample.given_rows)
     n_folds, changes = math.ceil(N_FOLDS * ENOUGH_HELD_OUT / len(editor.sample)), []
     nodes = [node for node in step.nodes(tree) if not tree.is_leaf[node]]
@@ -166,6 +168,6 @@ def _change_in_folds(tree: Tree, step: EditStep, rows: LabelledRows) -> dict[str
         # A side that only a few rows take may be empty in a fold, which then tells nothing.
         with suppress(HornbeamError), warnings.catch_warnings(action="ignore", category=HornbeamWarning):
             plain = regrown(replace(editor, sample=fold.train.of(editor.sample)), nodes, own_regrowth(tree))
-            after = refit(step.take(tree, training), **training.arguments())
+            after = refit(step.take(tree, training), **training.ungrouped().arguments())
             changes.append(_change(plain.finished(Edit("regrow")), after, test))
     return {name: float(np.mean([change[name] for change in changes])) for name in (changes[0] if changes else ())}

@@ -30,6 +30,7 @@ class ModelInput:
     target: pl.Series | None
     weights: pl.Series | None
     exposure: pl.Series | None
+    groups: pl.Series | None
     cells: Cells  # the file as it stands, row for row with `features`
     renamed: pl.DataFrame  # its columns unread, under the model's names where it has them
     report: list[str]
@@ -53,6 +54,7 @@ def read_by_schema(
     target: bool | str | None = False,
     weight: str | None = None,
     exposure: str | None = None,
+    group: str | None = None,
     is_part: bool = False,
 ) -> ModelInput:
     """Read the model's features from a file, and its `target` if that is True, a name, or None and the file has one.
@@ -71,21 +73,23 @@ def read_by_schema(
             cells.frame = unread.select(pl.when(cells.is_data).then(pl.all()))
         reader = ColumnReader(cells, options, report)
         exposure = exposure and _find_exposure(exposure, columns)
+        group = group and find_column(group, columns)
         wants_weights, weight = bool(weight), find_column(weight, columns) if weight else cells.weight
         if target is None:
             has_spare = not (schema.named and options.header) and len(set(columns) - {weight}) > len(schema.features)
             target = has_spare or folded(schema.target) in map(folded, columns)
         wanted = [target if isinstance(target, str) else schema.target] if target else []
-        found = _locate(schema, used, wanted, (exposure, weight), columns, options)
+        found = _locate(schema, used, wanted, (exposure, weight, group), columns, options)
         frame, spellings = _read_features(schema, found, reader, used, any_value, every_column)
         labels = _read_target(cells.frame[found[-1]], schema, reader, is_part).alias(schema.target) if target else None
         has_weights = (target or wants_weights) and weight not in found[len(schema.features) :]
         weights = reader.numbers(cells.frame[weight]) if weight and has_weights else None
         units = reader.numbers(cells.frame[exposure]) if exposure else None
+        groups = reader.categories(cells.frame[group]) if group else None
     names = dict(zip(found, [*schema.names, schema.target], strict=False))
     renamed = pl.DataFrame({names.get(column.name, column.name): column for column in unread})
     lines = [summary(frame, cells), *report.lines(columns)]
-    return ModelInput(frame, labels, weights, units, original, renamed, lines, spellings)
+    return ModelInput(frame, labels, weights, units, groups, original, renamed, lines, spellings)
 
 
 def _find_exposure(name: str, columns: list[str]) -> str:

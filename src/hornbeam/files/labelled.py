@@ -36,7 +36,7 @@ class LabelledFile:
     weight: str | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
     exposure: str | None = None
-    group: str | None = None  # read only for training
+    group: str | None = None  # read only where a tree is to be grown
 
 
 class FileRows(NamedTuple):
@@ -51,10 +51,15 @@ def read_labelled(file: LabelledFile, model: Model, *, every_column: bool = Fals
     """A file's rows with their true values, read as a fitted model needs them. Those with no target are left out.
 
     With `every_column`, X also has the columns that the model was offered and does not test. `spellings` says how
-    the file writes those.
+    the file writes those. Any groups are then read too.
     """
     tree = tree_of(model)
-    columns = {"used": tree.used_features, "any_value": tree.presence_features, "every_column": every_column}
+    columns: dict[str, Any] = {
+        "used": tree.used_features,
+        "any_value": tree.presence_features,
+        "every_column": every_column,
+    }
+    columns["group"] = file.group if every_column else None
     return cast(TrainingRows, read_in_schema(file, tree.schema, tree.settings.criterion, **columns))
 
 
@@ -77,6 +82,7 @@ def all_rows(file: LabelledFile, schema: Schema, **columns: Any) -> FileRows:
         found.target,
         found.weights,
         found.exposure,
+        found.groups,
         classifies=schema.classes is not None,
         spellings=found.spellings,
     )

@@ -17,7 +17,7 @@ from hornbeam.tree.tree import Tree
 def read_numbered(file: LabelledFile, tree: Tree, column: str | None) -> tuple[LabelledRows, pl.Series]:
     """The numbers are those in the `column`, or else count the file's data rows, those that are left out too."""
     parts = {"target": file.target or True, "weight": file.weight, "exposure": file.exposure or tree.schema.exposure}
-    found = read_for_tree(file.path, tree, file.options, every_column=True, **parts)
+    found = read_for_tree(file.path, tree, file.options, every_column=True, group=file.group, **parts)
     remark(*found.report)
     cells, places = found.cells.frame, pl.int_range(len(found.features), eager=True)
     # As groups, the places pass through the choice of usable rows along with them.
@@ -28,5 +28,5 @@ def read_numbered(file: LabelledFile, tree: Tree, column: str | None) -> tuple[L
         numbers = numbers.gather(rows.groups).cast(pl.String).str.strip_chars().cast(pl.Float64, strict=False)
         if not numbers.is_between(0, 2**53).all(ignore_nulls=False) or (numbers != numbers.floor()).any():
             raise HornbeamError(f"The column {column!r} must have a whole number of 0 or more in every row.")
-        groups = cells[find_column(file.group, cells.columns)].gather(rows.groups) if file.group else None
+    groups = None if found.groups is None else found.groups.gather(rows.groups)
     return replace(rows, groups=groups), numbers.cast(pl.Int64)

@@ -36,8 +36,9 @@ def refit(model: Model, X: Any, y: Any, sample_weight: Any = None, *, exposure: 
     tree = tree_of(model)
     sample = tree.labelled(X, y, sample_weight, exposure)
     check_classes(sample, y)
-    if tree.settings.weight_kind == "sampling":  # new rows may well list one by one what counts had summed up
-        warn_if_unweighted(tree, sample)
+    # New rows may well list one by one what counts had summed up.
+    if tree.settings.weight_kind == "sampling" and sample.weight_kind == "auto":
+        warn(tr("The tree was counted with weights, but these rows have none. Give sample_weight (--weight) again."))
     summary = recount(tree, sample)
     if np.isnan(tree.objective.best_values(summary.weight[:1], summary.stats[:1])).any():
         raise HornbeamError("These rows have no exposure or class weight between them, so nothing can be estimated.")
@@ -56,11 +57,6 @@ def check_classes(sample: Sample, y: Any) -> None:
             f"The rows have the class {label!r}, which the model lacks.{suggestion(label, classes)} "
             "A new class needs a new fit."
         )
-
-
-def warn_if_unweighted(tree: Tree, sample: Sample) -> None:
-    if tree.settings.weight_kind != "auto" and sample.weight_kind == "auto":
-        warn(tr("The tree was counted with weights, but these rows have none. Give sample_weight (--weight) again."))
 
 
 def recount(tree: Tree, sample: Sample) -> Summary:

@@ -15,7 +15,7 @@ Download = Literal["model.json", "score.sql", "tree.svg", "tree.png", "tree.html
 
 def content(snapshot: Snapshot, name: Download, table: str = "data", dialect: DialectName = "duckdb") -> bytes | str:
     """`table` and `dialect` are for the SQL, and for that in the report."""
-    tree, rows, held_out = snapshot.tree, snapshot.start.training, snapshot.start.held_out
+    tree, rows, held_out = snapshot.tree, snapshot.start.training.ungrouped(), snapshot.start.held_out
     stem, _, ending = name.partition(".")
     match stem:
         case "model":

@@ -113,14 +113,16 @@ class InputFiles:
         ignored = [name for name in find_columns(plan.ignore, self.reading.frame.columns) if name in rows.X.columns]
         if set(ignored) == set(rows.X.columns):
             raise HornbeamError("Choose at least one column to split on.")
-        used = LabelledRows(training.X.drop(ignored), training.y, training.sample_weight, training.exposure)
-        tree = algorithm.recipe(**params).learn(**used.arguments(), groups=training.groups, spellings=rows.spellings)
+        used = LabelledRows(
+            training.X.drop(ignored), training.y, training.sample_weight, training.exposure, training.groups
+        )
+        tree = algorithm.recipe(**params).learn(**used.arguments(), spellings=rows.spellings)
         parts = {name: f"{side}.{name}" for name in used.arguments()}
         parts["X"] += f".drop({ignored!r})" if ignored else ""
-        more = [f"groups={side}.groups"] * (rows.groups is not None) + ["spellings=rows.spellings"]
+        fit = "fit(**training, spellings=rows.spellings)"
         code += [
             "training = {" + ", ".join(f"{name!r}: {part}" for name, part in parts.items()) + "}",
-            f"tree = {call_text(f'hb.{algorithm.estimator}', **params)}.{call_text('fit', '**training', *more)}.tree_",
+            f"tree = {call_text(f'hb.{algorithm.estimator}', **params)}.{fit}.tree_",
         ]
         return self._validated(FirstTree(tree, used, held_out, rows.spellings, code, holdout, plan), plan.weight)
 
@@ -132,9 +134,9 @@ class InputFiles:
             f"tree = hb.load({path_text(path)})",
             f"rows = hb.read_labelled({file_text(self.file)}, tree, every_column=True)",
             "training = rows.arguments()",
-            "tree = hb.refit(tree, **training)",
+            "tree = hb.refit(tree, rows.X, rows.y, rows.sample_weight, exposure=rows.exposure)",
         ]
-        counted = refit(tree, **rows.arguments())
+        counted = refit(tree, **rows.ungrouped().arguments())
         if counted.steering != tree.steering:
             remark(tr(RECOUNTED, rows=count_text(counted.rows[0])))
         return self._validated(FirstTree(counted, rows, None, rows.spellings, code, tr(OF_MODEL)), self.file.weight)

@@ -32,6 +32,7 @@ KindOfWeight = Annotated[
     ),
 ]
 Group = Annotated[str | None, _column("Hold out together the rows that share its value, such as one person's.")]
+GroupInTraining = Annotated[Group, "The column that kept rows together in training."]
 Keep = Annotated[list[str] | None, _column("Use a column that looks like an identifier.")]
 
 
