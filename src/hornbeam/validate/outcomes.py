@@ -34,6 +34,7 @@ class Outcomes:
     weights: np.ndarray
     labels: list[Value] = field(default_factory=list)  # the model's classes, and then any others
     exposure: np.ndarray = field(default_factory=lambda: NO_WEIGHTS)
+    given_rows: np.ndarray | None = None  # their places, if others weighed 0
 
     @cached_property
     def pools(self) -> Pools:
@@ -44,7 +45,7 @@ class Outcomes:
         """With the weights as they were given."""
         schema = self.routed.tree.schema
         target = self.actual if schema.classes is None else np.minimum(self.actual, len(schema.classes), dtype=float)
-        return Sample(schema, table_of(self.routed.matrix), target, self.weights, exposure=self.exposure)
+        return Sample(schema, table_of(self.routed.matrix), target, self.weights, self.given_rows, self.exposure)
 
     def scores(self, with_probabilities: bool = True, ranked: Collection[int] = ()) -> TreeScores:
         tree = self.routed.tree
@@ -109,19 +110,20 @@ def outcomes_of(tree: Tree, rows: LabelledRows, n_jobs: int | None) -> tuple[int
         return n_rows, None
     routed = route(tree, rows.X, n_jobs)
     counted: Any = range(n_rows)
+    given_rows = None
     if len(routed) != n_rows:
         raise HornbeamError(f"X has {len(routed):,} rows, but y has {n_rows:,}.")
     if not weights.all():
-        counted = np.flatnonzero(weights)
+        counted = given_rows = np.flatnonzero(weights)
         y, routed, weights = y.take(counted), routed.take(counted), weights[counted]
     if classes:
         y = y.as_levels()
         labels = _all_labels(y, classes)
         actual = _known(match_levels(y, labels, math.nan), counted)
-        return n_rows, Outcomes(routed, actual.astype(np.intp), weights, labels)
+        return n_rows, Outcomes(routed, actual.astype(np.intp), weights, labels, given_rows=given_rows)
     actual, sample = _known(numbers_in(y), counted), rows.labels()
     tree.objective.check_rows(sample)
-    return n_rows, Outcomes(routed, actual, weights, exposure=sample.exposure)
+    return n_rows, Outcomes(routed, actual, weights, exposure=sample.exposure, given_rows=given_rows)
 
 
 def given_weights(sample_weight: Any, n_rows: int) -> np.ndarray:

@@ -40,6 +40,7 @@ class Findings:
     total_weight: float
     gap_weights: np.ndarray  # by feature
     weight_range: tuple[float, float]
+    has_zero_weights: bool
     largest_target: float
     sample: np.ndarray  # features × some rows, of which only the numbers mean the same in every partition
 
@@ -96,8 +97,9 @@ def _survey(partition: Partition, classify: bool, categorical: Any, ordered: Any
     gaps = np.array(
         [weights @ np.isnan(sample.table.columns[j]) if f.has_gaps else 0 for j, f in enumerate(schema.features)]
     )
+    has_zeros = len(sample) < len(partition.X)
     findings = Findings(
-        schema, columns, class_totals, weights.sum(), gaps, weight_range, largest, sample_of(sample.table)
+        schema, columns, class_totals, weights.sum(), gaps, weight_range, has_zeros, largest, sample_of(sample.table)
     )
     return TableSurvey([len(sample)], findings)
 
@@ -122,7 +124,10 @@ def _merge_surveys(surveys: list[TableSurvey]) -> TableSurvey:
     total_weight, largest = sum(part.total_weight for part in parts), max(part.largest_target for part in parts)
     sample = np.hstack([_thinned(each.sample, sum(own) / sum(n_rows)) for own, each in surveys if each])
     gaps = np.sum([part.gap_weights for part in parts], axis=0)
-    findings = Findings(schema, columns, dict(class_totals), total_weight, gaps, weight_range, largest, sample)
+    has_zeros = any(part.has_zero_weights for part in parts)
+    findings = Findings(
+        schema, columns, dict(class_totals), total_weight, gaps, weight_range, has_zeros, largest, sample
+    )
     return TableSurvey(n_rows, findings)
 
 

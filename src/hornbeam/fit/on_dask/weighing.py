@@ -34,6 +34,8 @@ def weigh(
     wanted = np.minimum(ROWS_TO_JUDGE_BY - np.cumsum([0, *n_rows[:-1]]), n_rows).tolist()
     firsts = [(part, count) for part, count in zip(partitions, wanted, strict=True) if count > 0]
     head = map_reduce(_head, joined_samples, firsts, findings.schema)
+    if findings.has_zero_weights:  # which hints at bagging
+        head = replace(head, given_rows=np.arange(len(head)))
     head = weighed(replace(head, weights=NO_WEIGHTS) if least == most == 1 else head, kind)
     unit = weight_unit(head.weight_kind, least, most, findings.total_weight / sum(n_rows))
     return Weighing(head.weight_kind, unit, counts_cases(head), would_be_copies(head))
