@@ -36,7 +36,7 @@ def draw(results: Results, path: Path) -> None:
     axes.xaxis.set_minor_formatter("")
     axes.set_xlabel("The peer's time over hornbeam's, on one thread (right of the line, hornbeam is faster)")
     axes.set_yticks(range(len(cases)), [f"{case.workload}, {case.rows:,} rows" for case in cases])
-    axes.invert_yaxis()
+    axes.set_ylim(len(cases), -1)
     axes.grid(color="#E6E6E6")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside upper center", ncols=4, frameon=False)
