@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 from sklearn.ensemble import BaggingClassifier
 from sklearn.model_selection import GroupKFold, cross_validate
 from sklearn.tree import DecisionTreeClassifier
-from support.command import run
+from support.command import refusal, run
 
 import hornbeam as hb
 from hornbeam.data.folds import deal_folds
@@ -114,6 +114,18 @@ def test_the_command_takes_groups(tmp_path):
     run("fit", path, "-t", "y", "--group", "who", "-o", tmp_path / "model.json")
     tree = hb.load(tmp_path / "model.json")
     assert (tree.schema.names, tree.n_leaves <= 3) == (["a", "b"], True)
+
+
+@pytest.mark.parametrize("command", ["fit", "edit", "working"])
+def test_a_gap_among_the_groups_is_named_by_its_place_in_the_file(command, tmp_path):
+    lines = ["x,who,y", "0,,"] + [f"{row % 7},p{row // 2},{'ab'[row % 7 > 3]}" for row in range(40)]
+    (path := tmp_path / "people.csv").write_text("\n".join(lines))
+    fit = ["fit", path, "-t", "y", "--group", "who", "-o", model := tmp_path / "model.json"]
+    run(*fit)  # a row with no target needs no group
+    path.write_text("\n".join([*lines, "3,,a"]))
+    again = [model, path, "--group", "who"]
+    arguments = {"fit": fit, "edit": ["edit", *again, "--regrow", 0, "-o", model], "working": ["working", *again]}
+    assert refusal(*arguments[command]).endswith("people.csv: Every row needs a group in 'who', but row 43 has a gap.")
 
 
 def test_row_counters_are_left_out(tmp_path):

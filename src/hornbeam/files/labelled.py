@@ -130,13 +130,15 @@ def usable_rows(whole: FileRows, criterion: str | None) -> LabelledRows:
     rows, places, _ = whole
     kept = _has_value(rows.y).arg_true()
     try:
-        rows = _only(rows, kept)
         if rows.y.dtype.is_float():
-            _refuse(rows.y, rows.y.is_infinite(), f"The target {quoted(rows.y.name)} must be finite")
+            y = rows.y.gather(kept)
+            _refuse(y, y.is_infinite(), f"The target {quoted(y.name)} must be finite")
         if rows.sample_weight is not None:
-            _check_amounts(rows.sample_weight, "weight")
-            weighty = (rows.sample_weight > 0).arg_true()
-            rows, kept = _only(rows, weighty), kept.gather(weighty)
+            _check_amounts(rows.sample_weight.gather(kept), "weight")
+        kept = usable_places(rows)
+        rows = rows if len(kept) == len(rows.y) else rows.take(kept.to_numpy())
+        if rows.groups is not None:
+            _refuse(rows.groups, ~_has_value(rows.groups), f"Every row needs a group in {quoted(rows.groups.name)}")
         if criterion in REGRESSION_CRITERIA and len(kept):
             _check_numbers(rows.y, "target")
             if rows.exposure is not None:
@@ -147,8 +149,9 @@ def usable_rows(whole: FileRows, criterion: str | None) -> LabelledRows:
     return rows
 
 
-def _only(rows: LabelledRows, kept: pl.Series) -> LabelledRows:
-    return rows if len(kept) == len(rows.y) else rows.take(kept.to_numpy())
+def usable_places(rows: LabelledRows) -> pl.Series:
+    has_target = _has_value(rows.y)
+    return (has_target if rows.sample_weight is None else has_target & (rows.sample_weight > 0)).arg_true()
 
 
 def _has_value(y: pl.Series) -> pl.Series:

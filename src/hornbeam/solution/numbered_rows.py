@@ -1,14 +1,12 @@
 """Reading a file's labelled rows together with the numbers by which a working names them."""
 
-from dataclasses import replace
-
 import polars as pl
 
 from hornbeam.data.labelled_rows import LabelledRows
 from hornbeam.data.names import find_column
 from hornbeam.errors import HornbeamError
 from hornbeam.files.by_schema import read_for_tree
-from hornbeam.files.labelled import FileRows, LabelledFile, usable_table
+from hornbeam.files.labelled import FileRows, LabelledFile, usable_places, usable_table
 from hornbeam.files.reading import naming
 from hornbeam.runtime.remarks import remark
 from hornbeam.tree.tree import Tree
@@ -20,13 +18,11 @@ def read_numbered(file: LabelledFile, tree: Tree, column: str | None) -> tuple[L
     found = read_for_tree(file.path, tree, file.options, every_column=True, group=file.group, **parts)
     remark(*found.report)
     cells, places = found.cells.frame, pl.int_range(len(found.features), eager=True)
-    # As groups, the places pass through the choice of usable rows along with them.
-    whole = LabelledRows(found.features, found.target, found.weights, found.exposure, groups=places)
+    whole = LabelledRows(found.features, found.target, found.weights, found.exposure, found.groups)
     with naming(file.path):
         rows = usable_table(FileRows(whole, found.cells.places), tree.settings.criterion)
         numbers = places + 1 if column is None else cells[find_column(column, cells.columns)]
-        numbers = numbers.gather(rows.groups).cast(pl.String).str.strip_chars().cast(pl.Float64, strict=False)
+        numbers = numbers.gather(usable_places(whole)).cast(pl.String).str.strip_chars().cast(pl.Float64, strict=False)
         if not numbers.is_between(0, 2**53).all(ignore_nulls=False) or (numbers != numbers.floor()).any():
             raise HornbeamError(f"The column {column!r} must have a whole number of 0 or more in every row.")
-    groups = None if found.groups is None else found.groups.gather(rows.groups)
-    return replace(rows, groups=groups), numbers.cast(pl.Int64)
+    return rows, numbers.cast(pl.Int64)
