@@ -149,6 +149,21 @@ def test_a_working_lists_no_rows_by_an_untested_column(more):
     assert "21–40" in hidden
 
 
+@pytest.mark.parametrize("prune", [None, "rep"])
+def test_a_working_writes_out_no_targets_by_an_untested_column(prune):
+    place = np.arange(1, 41)
+    X = pd.DataFrame({"ward": (place - 1) // 10, "result": np.where(place % 3, "negative", "positive")})
+    X["dose"] = np.where(place % 4 == 1, np.nan, place % 2)
+    y = (X["ward"] * 100 + place / 10 + (place % 3 == 0) * 3).round(1)
+    model = hb.CARTRegressor(prune=hb.CostComplexity(alpha=50), min_samples_leaf=2).fit(X, y)
+    assert model.tree_.used_features == {0}
+    more = {"prune": prune, "X_val": X, "y_val": y + 1} if prune else {}
+    hidden, whole = (str(hb.working(model, X, y, all_values=every, **more)) for every in (False, True))
+    positives = "= (4.3 − 3.6)² + (4.6 − 3.6)²" if prune else "(3.3 + 3.6 + 3.9)"
+    assert positives in whole and positives not in hidden
+    assert "0.1 + 0.2 + 3.3 + 0.4" in hidden and "(0.2 + 3.3 + 0.4" not in hidden  # the ward's, and those with a dose
+
+
 def test_a_working_keeps_common_categories_and_closes_small_nodes():
     X, y = people()
     y = y ^ (X["age"] > 66)

@@ -11,7 +11,7 @@ from hornbeam.explain.text import branch_text, class_text, prediction_text
 from hornbeam.language import tr, tr_in
 from hornbeam.solution.document import Blocks, Cell, Outline, Tabular
 from hornbeam.solution.formula import Expression, Symbol, named
-from hornbeam.solution.replay import UNNUMBERED, row_places
+from hornbeam.solution.replay import is_unnumbered, row_places
 from hornbeam.tree.conditions import branch_conditions
 from hornbeam.tree.tree import Tree
 
@@ -105,7 +105,8 @@ def listed(names: Sequence[str], most: int = MOST_NAMES) -> str:
 
 def row_numbers_text(rows: Sample, chosen: np.ndarray | slice = slice(None)) -> str:
     """Such as 1–6, 8, 10."""
-    if UNNUMBERED in (places := row_places(rows)[chosen])[:1]:
+    places = row_places(rows)[chosen]
+    if is_unnumbered(rows) and len(places):
         return tr("{count:,} withheld", count=len(places))
     numbers = np.sort(places) + 1
     starts = np.flatnonzero(np.diff(numbers, prepend=numbers[:1] - 2) != 1)

@@ -118,6 +118,10 @@ def unnumbered(rows: Sample) -> Sample:
     return replace(rows, given_rows=np.full(len(rows), UNNUMBERED))
 
 
+def is_unnumbered(rows: Sample) -> bool:
+    return UNNUMBERED in row_places(rows)[:1]
+
+
 def renumbered(rows: Sample, numbers: Any, n_given: int, name: str) -> Sample:
     """With the user's own numbers for the `n_given` rows that these came from."""
     if numbers is None:

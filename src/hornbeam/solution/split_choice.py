@@ -28,7 +28,7 @@ from hornbeam.objectives.base.objective import Summary, ratio
 from hornbeam.solution.document import Blocks, Figures, Heading, Tabular
 from hornbeam.solution.formula import Equation, Expression, Inequality, Symbol, log2, named, total
 from hornbeam.solution.naming import MOST_VALUES, feature_in_formula, listed, row_numbers_text
-from hornbeam.solution.replay import unnumbered
+from hornbeam.solution.replay import is_unnumbered, unnumbered
 from hornbeam.solution.scorings.scoring_base import KNOWN, A, D, RowSet, SplitScoring, WorkedSplit
 from hornbeam.tree.arrays import LEAF, LINEAR, UNKNOWN
 from hornbeam.tree.condition_text import predicate_text, question_text
@@ -186,9 +186,9 @@ class SplitChoice:
 
     def _worked_split(self, entry: int, subject: Expression, branch_of: np.ndarray) -> WorkedSplit:
         branches, scores, known = self.competing.branches, self.competing.scores, self.whole
-        if (branch_of == UNKNOWN).any():
-            known = self._row_set(KNOWN, branches.pools.take([entry]), branch_of != UNKNOWN)
         parts, is_small = branches.of(entry), self._lists_rows(entry)
+        if (branch_of == UNKNOWN).any():
+            known = self._row_set(KNOWN, branches.pools.take([entry]), branch_of != UNKNOWN if is_small else None)
         sets = [
             self._row_set(replace(known.symbol, sup=str(i + 1)), parts.take([i]), branch_of == i if is_small else None)
             for i in range(len(parts.weight))
@@ -209,7 +209,8 @@ class SplitChoice:
         return charge, log2(round(2 ** (charge * weight))) / weight if charge > 0 else None
 
     def _row_set(self, symbol: Symbol, summary: Summary, members: np.ndarray | slice | None) -> RowSet:
-        is_listed = members is not None and len(self.rows) <= MOST_ROWS_LISTED
+        # A regression's targets, written out, would tell which the unnumbered rows are.
+        is_listed = members is not None and len(self.rows) <= MOST_ROWS_LISTED and not is_unnumbered(self.rows)
         rows = self.rows.take(np.arange(len(self.rows))[members]) if is_listed else None
         mass = self.competing.objective.mass(summary.weight, summary.stats).item()
         return RowSet(symbol, rows, mass, summary.stats[0], summary.impurity.item())

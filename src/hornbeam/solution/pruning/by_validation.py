@@ -16,6 +16,7 @@ from hornbeam.solution.document import Blocks, Cell, Tabular
 from hornbeam.solution.formula import Equation, Symbol, fraction, total
 from hornbeam.solution.naming import row_numbers_text
 from hornbeam.solution.pruning.common_steps import MOST_LEAVES, Steps
+from hornbeam.solution.replay import is_unnumbered
 from hornbeam.solution.scorings.by_loss import summed_loss
 from hornbeam.tree.reach import rows_at
 from hornbeam.tree.tree import Tree
@@ -66,7 +67,8 @@ class ReducedErrorSteps(Steps):
             [*header, self.figure], [self._line(each, reached[each]) for each in (node, *leaves) if each in reached]
         )
         for each in reached if not self.tree.is_classifier else ():
-            if step := summed_loss(self.tree, reached[each], self.tree.values.item(each)):
+            is_withheld = is_unnumbered(self.replay.as_listed(each, reached[each]))
+            if not is_withheld and (step := summed_loss(self.tree, reached[each], self.tree.values.item(each))):
                 yield Equation(self.figure(self.names.as_leaf(each)), step, errors[each])
         yield Equation(self.figure(self.names.as_subtree(node)), total(errors[leaves]), self.verdict.as_subtree[node])
         yield self.both_sides(node)

@@ -19,7 +19,7 @@ CHARGE = Symbol("q")
 
 class RowSet(NamedTuple):
     symbol: Symbol
-    rows: Sample | None  # None if they are too many to list
+    rows: Sample | None  # None if they are withheld, or too many to list
     mass: float
     stats: np.ndarray
     impurity: float  # times the mass
