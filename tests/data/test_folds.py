@@ -128,6 +128,16 @@ def test_a_gap_among_the_groups_is_named_by_its_place_in_the_file(command, tmp_p
     assert refusal(*arguments[command]).endswith("people.csv: Every row needs a group in 'who', but row 43 has a gap.")
 
 
+@pytest.mark.parametrize(("categorical", "n_groups"), [((), 20), (("who",), 40)])
+def test_groups_are_read_for_a_model_as_they_were_for_training(categorical, n_groups, tmp_path):
+    who = [*map(str, range(20)), *(f"{person}.0" for person in range(20))]  # two exports, joined
+    pl.DataFrame({"x": np.arange(40) % 7, "who": who, "y": ["a", "b"] * 20}).write_csv(path := tmp_path / "joined.csv")
+    file = hb.LabelledFile(path, "y", options=hb.files.ReadOptions(categorical=categorical), group="who")
+    training = hb.read_training(file)
+    again = hb.read_labelled(file, hb.CARTClassifier().fit(**training.arguments()), every_column=True)
+    assert again.groups.n_unique() == training.groups.n_unique() == n_groups
+
+
 def test_row_counters_are_left_out(tmp_path):
     counters = dict.fromkeys(["RowNumber", "CUSTOMERID", "row_num", "TRANSACTIONID", "Unnamed: 0"], range(40))
     measures = {"PAID": np.arange(40) * 7, "year": range(1980, 2020)}

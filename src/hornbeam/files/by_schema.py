@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from hornbeam.data.citing import cited, option, quoted, tallied
-from hornbeam.data.names import find_column, find_columns, find_listed, folded, unpunctuated
+from hornbeam.data.names import find_column, find_columns, folded, unpunctuated
 from hornbeam.data.schema import PLAIN, Feature, Schema, Spelling, Value
 from hornbeam.data.spelling.dates import is_date
 from hornbeam.data.spelling.labels import AMBIGUOUS, GAP, UNLISTED, LabelTable, label_text
@@ -85,7 +85,7 @@ def read_by_schema(
         has_weights = (target or wants_weights) and weight not in found[len(schema.features) :]
         weights = reader.numbers(cells.frame[weight]) if weight and has_weights else None
         units = reader.numbers(cells.frame[exposure]) if exposure else None
-        groups = reader.categories(cells.frame[group]) if group else None
+        groups = reader.infer(cells.frame[group]) if group else None
     names = dict(zip(found, [*schema.names, schema.target], strict=False))
     renamed = pl.DataFrame({names.get(column.name, column.name): column for column in unread})
     lines = [summary(frame, cells), *report.lines(columns)]
@@ -164,8 +164,7 @@ def _read_feature(column: pl.Series, feature: Feature, reader: ColumnReader, tak
             example = tr("{values}, such as {example}", values=how_many, example=first)
             reader.report.add(tr("Categories not seen in training"), column.name, example)
         return as_text(values).fill_null(strangers) if count else values
-    categorical = reader.options.categorical
-    if categorical and column.name in find_listed(categorical, reader.cells.frame.columns):
+    if column.name in reader.categorical:
         raise HornbeamError(
             f"{option('categorical', column.name)} does not apply: the model takes it for a {feature.kind}."
         )

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from hornbeam.data.citing import cited, option
 from hornbeam.data.features import formatted_number, looks_measured
+from hornbeam.data.names import find_listed
 from hornbeam.data.schema import PLAIN, Spelling
 from hornbeam.data.spelling.dates import is_date, known_order, read_dates
 from hornbeam.data.spelling.gaps import NUMBER_GAPS
@@ -44,8 +45,14 @@ class ColumnReader:
         self.report = report
         self.spellings = dict(cells.spellings)
 
+    @cached_property
+    def categorical(self) -> set[str]:
+        return set(find_listed(self.options.categorical, self.cells.frame.columns))
+
     def infer(self, column: pl.Series) -> pl.Series:
-        """The column as whatever its values show it to be."""
+        """The column as whatever the options declare, or else its values show it to be."""
+        if column.name in self.categorical:
+            return self.categories(column)
         if column.dtype.is_numeric():
             return self.numbers(column)
         if column.dtype not in (pl.String, pl.Time):

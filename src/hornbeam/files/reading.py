@@ -50,12 +50,11 @@ def read_file(path: FilePath, options: ReadOptions | None = None) -> Reading:
         cells = data_columns(read_cells(path, options, report, verbatim=verbatim), options, report)
         if cells.frame.is_empty():
             raise HornbeamError("The table has no rows of data.")
-        reader = ColumnReader(cells, options, report)
-        categorical, context = set(find_listed(options.categorical, cells.frame.columns)), copy_context()
+        reader, context = ColumnReader(cells, options, report), copy_context()
 
         def read(column: pl.Series) -> pl.Series:
             # The context holds the language, which a thread would start without.
-            return context.copy().run(reader.categories if column.name in categorical else reader.infer, column)
+            return context.copy().run(reader.infer, column)
 
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
             frame = pl.DataFrame(list(pool.map(read, cells.frame)))
