@@ -44,6 +44,19 @@ def test_sampling_weights_give_the_tree_and_the_rows_that_they_do_in_memory(limi
     assert_allclose(found.rows, expected.rows)
 
 
+@pytest.mark.parametrize("zeros", [slice(0), slice(0, None, 7), slice(150, None)], ids=["none", "some", "a partition"])
+def test_zero_weights_sway_the_guess_of_their_kind_as_in_memory(zeros):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.integers(3, size=300), "y": rng.integers(2, size=300), "n": rng.integers(1, 4, 300)})
+    table.iloc[zeros, 2] = 0
+    model = hb.CARTClassifier(prune=None)
+    found, expected = model.learn(*on_dask(table)), model.learn(table[["x"]], table.y, table.n)
+    assert (found.settings.weight_kind, found.weight[0]) == (
+        expected.settings.weight_kind,
+        pytest.approx(expected.weight[0]),
+    )
+
+
 def test_copies_are_held_out_together(tmp_path):
     table = pd.concat([noise(80)] * 5, ignore_index=True)
     assert not (hb.CARTClassifier(prune="rep").learn(*on_dask(table)[:2]).stats % 5).any()

@@ -40,13 +40,14 @@ class Findings:
     total_weight: float
     gap_weights: np.ndarray  # by feature
     weight_range: tuple[float, float]
-    has_zero_weights: bool
     largest_target: float
     sample: np.ndarray  # features × some rows, of which only the numbers mean the same in every partition
+    has_zero_weights: bool = False  # set once all are merged, since a partition of nothing else has no findings
 
 
 class TableSurvey(NamedTuple):
     n_rows: list[int]  # by partition, without those of zero weight
+    n_given: int  # with them
     findings: Findings | None
 
 
@@ -57,10 +58,10 @@ def survey_table(
     most_cells = SHARE_TO_KEEP * total_bytes / 8 / len(partitions)
     surveys = mapped(_survey, partitions, learner.classifies, learner.categorical, learner.ordered)
     whole, *small = kept([merged(_merge_surveys, surveys), *mapped(_if_small, partitions, most_cells)])
-    n_rows, findings = computed(whole)
+    n_rows, n_given, findings = computed(whole)
     if findings is None:
         raise HornbeamError("X has no rows, or none with a weight above zero.")
-    findings.schema = learner.in_order(findings.schema)
+    findings.schema, findings.has_zero_weights = learner.in_order(findings.schema), sum(n_rows) < n_given
     are_small = [count * len(findings.columns) <= most_cells for count in n_rows]
     return [(small if is_small else partitions)[i] for i, is_small in enumerate(are_small)], n_rows, findings
 
@@ -71,7 +72,7 @@ def _if_small(partition: Partition, most_cells: float) -> Partition | None:
 
 def _survey(partition: Partition, classify: bool, categorical: Any, ordered: Any) -> TableSurvey:
     if not partition.n_rows:
-        return TableSurvey([0], None)
+        return TableSurvey([0], len(partition.X), None)
     with naming(partition.name):
         source = open_table(partition.X)
         sample = learn_sample(
@@ -97,18 +98,17 @@ def _survey(partition: Partition, classify: bool, categorical: Any, ordered: Any
     gaps = np.array(
         [weights @ np.isnan(sample.table.columns[j]) if f.has_gaps else 0 for j, f in enumerate(schema.features)]
     )
-    has_zeros = len(sample) < len(partition.X)
     findings = Findings(
-        schema, columns, class_totals, weights.sum(), gaps, weight_range, has_zeros, largest, sample_of(sample.table)
+        schema, columns, class_totals, weights.sum(), gaps, weight_range, largest, sample_of(sample.table)
     )
-    return TableSurvey([len(sample)], findings)
+    return TableSurvey([len(sample)], len(partition.X), findings)
 
 
 def _merge_surveys(surveys: list[TableSurvey]) -> TableSurvey:
-    n_rows = [count for part in surveys for count in part.n_rows]
+    n_rows, n_given = [count for part in surveys for count in part.n_rows], sum(part.n_given for part in surveys)
     parts = [part.findings for part in surveys if part.findings]
     if not parts:
-        return TableSurvey(n_rows, None)
+        return TableSurvey(n_rows, n_given, None)
     if len({tuple(part.schema.names) for part in parts}) > 1:
         raise HornbeamError("The partitions of X do not all have the same columns in the same order.")
     columns = [_merge_column(same) for same in zip(*(part.columns for part in parts), strict=True)]
@@ -122,13 +122,10 @@ def _merge_surveys(surveys: list[TableSurvey]) -> TableSurvey:
     )
     weight_range = min(part.weight_range[0] for part in parts), max(part.weight_range[1] for part in parts)
     total_weight, largest = sum(part.total_weight for part in parts), max(part.largest_target for part in parts)
-    sample = np.hstack([_thinned(each.sample, sum(own) / sum(n_rows)) for own, each in surveys if each])
+    sample = np.hstack([_thinned(each.sample, sum(own) / sum(n_rows)) for own, _, each in surveys if each])
     gaps = np.sum([part.gap_weights for part in parts], axis=0)
-    has_zeros = any(part.has_zero_weights for part in parts)
-    findings = Findings(
-        schema, columns, dict(class_totals), total_weight, gaps, weight_range, has_zeros, largest, sample
-    )
-    return TableSurvey(n_rows, findings)
+    findings = Findings(schema, columns, dict(class_totals), total_weight, gaps, weight_range, largest, sample)
+    return TableSurvey(n_rows, n_given, findings)
 
 
 def _thinned(sample: np.ndarray, share: float) -> np.ndarray:
