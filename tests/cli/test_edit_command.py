@@ -133,6 +133,14 @@ def test_a_refusal_names_the_cause_and_leaves_the_model_whole(steps, message, tm
     assert (tmp_path / "model.json").read_bytes() == before
 
 
+def test_the_workbench_refuses_a_weighted_tree_without_its_weights():
+    pd.DataFrame({"x": range(40), "n": [1, 3] * 20, "y": ["a"] * 20 + ["b"] * 20}).to_csv("tally.csv", index=False)
+    run("fit", "tally.csv", "-t", "y", "--weight", "n", "--weight-kind", "counts", "--no-score", "-o", "model.json")
+    with pytest.raises(hb.HornbeamError, match="counted with weights, but these rows have none"):
+        hb.Workbench("tally.csv", model="model.json")
+    assert hb.Workbench(hb.LabelledFile("tally.csv", weight="n"), model="model.json").tree.weight[0] == 80
+
+
 def test_a_groups_rows_are_held_out_together():
     rng = np.random.default_rng(0)
     people = pd.DataFrame({"person": range(150), "height": rng.random(150), "y": rng.choice(["a", "b"], 150)})

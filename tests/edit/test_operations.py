@@ -326,6 +326,7 @@ def test_forgotten_weights_are_refused_until_a_refit_drops_them():
     for weighted in (model, counted):
         with pytest.raises(hb.HornbeamError, match="counted with weights, but these rows have none"):
             hb.regrow(weighted, X, y)
+    assert hb.regrow(counted, X, y, sample_weight=np.ones(len(y))).weight[0] == len(y)
     with pytest.warns(hb.HornbeamWarning, match="counted with weights, but these rows have none"):
         plain = hb.refit(model, X, y)
     assert hb.regrow(plain, X, y).weight[0] == len(y)

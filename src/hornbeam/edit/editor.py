@@ -36,7 +36,7 @@ class Editor:
     def of(cls, model: Any, rows: LabelledRows, ordered: Any = None) -> Self:
         tree, sample, features = relearn_for_growth(given := tree_of(model), rows, ordered)
         check_classes(sample, rows.y)
-        _check_weights(given, sample)
+        check_weights_given(given, rows)
         expect_growth(*sample.table.shape)
         sample = with_groups(sample, rows.groups, open_table(rows.X).shape[0])
         tree = replace(tree, settings=structs.replace(tree.settings, weight_kind=sample.weight_kind))
@@ -82,10 +82,10 @@ class Editor:
             )
 
 
-def _check_weights(tree: Tree, sample: Sample) -> None:
+def check_weights_given(tree: Tree, rows: LabelledRows) -> None:
     """Without them every figure would change, far from the edit too. Rows may list one by one what counts summed up."""
-    lacks_counts = tree.settings.weight_kind == "counts" and tree.weight[0] != len(sample)
-    if sample.weight_kind == "auto" and (lacks_counts or tree.sampled_rows is not None):
+    lacks_counts = tree.settings.weight_kind == "counts" and tree.weight[0] != open_table(rows.X).shape[0]
+    if rows.sample_weight is None and (lacks_counts or tree.sampled_rows is not None):
         raise HornbeamError(
             "The tree was counted with weights, but these rows have none. Give sample_weight (--weight) again, "
             "or first refit the tree on these rows."

@@ -14,6 +14,7 @@ from hornbeam.data.names import find_class, find_columns
 from hornbeam.data.schema import Spelling
 from hornbeam.data.table import WeightKind
 from hornbeam.data.wording import count_text, printable
+from hornbeam.edit.editor import check_weights_given
 from hornbeam.errors import HornbeamError
 from hornbeam.files.labelled import LabelledFile, read_labelled
 from hornbeam.files.reading import read_file
@@ -130,6 +131,7 @@ class InputFiles:
         """A saved tree, counted on the file's rows."""
         tree = load(path)
         rows = read_labelled(self.file, tree, every_column=True)
+        check_weights_given(tree, rows)
         code = [
             f"tree = hb.load({path_text(path)})",
             f"rows = hb.read_labelled({file_text(self.file)}, tree, every_column=True)",
