@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from support.command import COMMAND, TABLES, finish, start
+from support.command import COMMAND, TABLES, finish, run, start
 
 from benchmarks.reading import loans
 from hornbeam.cli.console import note, print_table
@@ -84,3 +84,22 @@ def test_ctrl_c_on_a_cluster_gives_one_line_and_leaves_no_worker(tmp_path, when)
             while child.status() != psutil.STATUS_ZOMBIE:
                 assert time.monotonic() < deadline
                 time.sleep(0.02)
+
+
+@pytest.mark.parametrize("command", ["fit", "predict"])
+def test_ctrl_c_stops_a_cluster_job_even_if_a_library_swallows_it(tmp_path, command):
+    loans(200).write_csv(table := tmp_path / "loans.csv")
+    run("fit", table, "-t", "repaid", "--no-score", "-o", model := tmp_path / "model.json")
+    code = """if True:
+        import contextlib, signal, distributed, hornbeam.cli as cli
+        def swallow(*_):
+            with contextlib.suppress(KeyboardInterrupt):
+                signal.raise_signal(signal.SIGINT)
+        distributed.Client.wait_for_workers = swallow
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        cli.main()
+    """
+    output = tmp_path / ("again.json" if command == "fit" else "scored.csv")
+    arguments = [table, "-t", "repaid"] if command == "fit" else [model, table]
+    status, out, _ = finish(start([sys.executable, "-c", code, command, *arguments, "--distributed", "-o", output]))
+    assert (status, out, output.exists()) == (130, "", False)

@@ -8,11 +8,13 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 from hornbeam.data.wording import printable
 from hornbeam.language import tr, tr_in
 from hornbeam.runtime import progress
+
+_interrupted = threading.Event()
 
 
 def say(text: str = "") -> None:
@@ -52,12 +54,14 @@ def progress_bar(job: str, ends_cleanly: bool = False) -> Iterator[None]:
     with nullcontext() if ends_cleanly else _on_interrupt(signal.SIG_DFL), shown as show:
 
         def listen(stage: str, done: float | None) -> None:
+            _stop_if_interrupted()
             if stage == progress.COMPILING:
                 progress.note_compiling()
             show(stage, done)
 
         with progress.listening(listen):
             yield
+        _stop_if_interrupted()
 
 
 @contextmanager
@@ -79,16 +83,29 @@ def _bar(job: str) -> Iterator[Callable[[str, float | None], None]]:
         yield show
 
 
-def interrupt_unwinds() -> AbstractContextManager[None]:
+@contextmanager
+def interrupt_unwinds() -> Iterator[None]:
     """Ctrl-C gives one line, and no log of the tasks that it cut off."""
 
     def unwind(*_: object) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second one kills
+        _interrupted.set()
         logging.disable()
         note(tr("Interrupted."))
         raise KeyboardInterrupt
 
-    return _on_interrupt(unwind)
+    try:
+        with _on_interrupt(unwind):
+            yield
+        _stop_if_interrupted()
+    finally:
+        _interrupted.clear()
+
+
+def _stop_if_interrupted() -> None:
+    """A library can swallow the first KeyboardInterrupt, as `subprocess` does while it forks."""
+    if _interrupted.is_set():
+        raise KeyboardInterrupt
 
 
 @contextmanager
