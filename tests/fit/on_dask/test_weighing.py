@@ -1,7 +1,5 @@
 """Counts, sampling weights and copies on Dask."""
 
-import itertools
-
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -72,7 +70,7 @@ def test_so_are_copies_that_the_first_rows_do_not_show(monkeypatch):
 
 def test_a_table_that_changes_between_its_passes_is_refused(monkeypatch):
     monkeypatch.setattr(survey, "SHARE_TO_KEEP", 0)
-    sizes = itertools.count(50)
+    sizes = iter(range(50, 1000))
     table = dd.from_map(lambda _: noise(next(sizes)), [0], meta=noise(0))
     with pytest.raises(hb.HornbeamError, match="gave other rows when it was computed again"):
         hb.CARTClassifier().fit(table[["x"]], table.y)
