@@ -4,6 +4,8 @@ import shutil
 import pytest
 from support.pages import LAPTOP
 
+from hornbeam.drawing import fonts
+
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 BROWSER = os.environ.get("HORNBEAM_BROWSER", "chromium")
 
@@ -50,3 +52,9 @@ def visit(tab, tmp_path):
     for name in names:
         tab.remove_listener(name, record)
     assert events == []
+
+
+@pytest.fixture
+def cjk_font():
+    if not any(family in fonts.PREFERRED for family, _ in fonts._installed()):
+        pytest.skip("no CJK font is installed")

@@ -105,6 +105,7 @@ def test_pages(name, visit):
 
 @pytest.mark.filterwarnings("error")  # as Matplotlib warns of a missing glyph
 @pytest.mark.parametrize("name", ["two classes", "mean"])
+@pytest.mark.usefixtures("cjk_font")
 def test_plots(name):
     tree, X, y = case(name)
     figure = Figure()

@@ -237,13 +237,12 @@ def test_estimators_and_loaded_trees_draw_alike(tmp_path):
     assert (tmp_path / "tree.SVG").read_text(encoding="utf-8") == hb.draw(model)._repr_svg_()
 
 
+@pytest.mark.usefixtures("cjk_font")
 def test_png_has_real_chinese_glyphs():
     def pixels(name):
         png = hb.draw(ID3().learn(pd.DataFrame({name: [1, 2]}), [0, 1])).to_png()
         return np.asarray(Image.open(io.BytesIO(png)))
 
-    if not any(family in fonts.PREFERRED for family, _ in fonts._installed()):
-        pytest.skip("no CJK font is installed")
     house, work = pixels("房产"), pixels("工作")
     assert house.shape == work.shape
     assert (house != work).any()  # boxes would look the same

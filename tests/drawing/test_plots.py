@@ -153,9 +153,8 @@ def test_awkward_trees_plot(name):
     assert all(ax.has_data() for ax in plotted)
 
 
+@pytest.mark.usefixtures("cjk_font")
 def test_names_show_as_typed_in_a_font_that_has_them():
-    if not any(family in fonts.PREFERRED for family, _ in fonts._installed()):
-        pytest.skip("no CJK font is installed")
     tree, X, y = fitted("hostile")
     bars, regions = Figure().subplots(1, 2)
     hb.plot_importances(tree, bars)
@@ -188,6 +187,7 @@ def test_regions_leave_no_hole_where_a_node_had_no_row_of_a_category(missing):
         assert sum(outline.contains_point(point) for outline in outlines) == 1
 
 
+@pytest.mark.usefixtures("cjk_font")
 def test_cuts_are_labelled_on_their_lines(ax):
     X, y = hb.datasets.load("watermelon3")
     X = X[["密度", "含糖率"]]
